@@ -1,0 +1,49 @@
+//! The one error for bad input.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Where a piece of input was written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// A default, or a program's own code.
+    #[default]
+    Unknown,
+    /// An option of the command line, such as `-D`.
+    Option(&'static str),
+    /// Lines count from 1; line 0 means the file as a whole.
+    File { path: Arc<Path>, line: u32 },
+}
+
+impl Origin {
+    pub fn file(path: &Path, line: u32) -> Origin {
+        Origin::File { path: path.into(), line }
+    }
+}
+
+/// Bad input: where it stands, what is wrong, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct InputError {
+    pub origin: Origin,
+    pub cause: String,
+    pub remedy: String,
+}
+
+impl InputError {
+    pub fn new(origin: Origin, cause: impl Into<String>, remedy: impl Into<String>) -> InputError {
+        InputError { origin, cause: cause.into(), remedy: remedy.into() }
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.origin {
+            Origin::Unknown => {}
+            Origin::Option(option) => write!(f, "{option}: ")?,
+            Origin::File { path, line: 0 } => write!(f, "{}: ", path.display())?,
+            Origin::File { path, line } => write!(f, "{}:{line}: ", path.display())?,
+        }
+        write!(f, "{}\n  help: {}", self.cause, self.remedy)
+    }
+}
