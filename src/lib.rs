@@ -7,3 +7,11 @@ pub mod engine;
 pub mod terms;
 
 pub mod yarn;
+
+pub mod hardware;
+
+pub mod journal;
+
+pub mod mapreduce;
+
+pub mod scenario;

@@ -38,6 +38,14 @@ impl Conf {
         self.parse(key.name(), &text)
     }
 
+    /// The same, for a size, count or interval that must be above zero.
+    pub fn get_positive<T: Value + Default + PartialOrd>(&self, key: &Key<T>) -> Result<T, InputError> {
+        Some(self.get(key)?).filter(|value| *value > T::default()).ok_or_else(|| {
+            let cause = format!("{} is `{}`", key.name(), self.text(key.name()).unwrap_or_default());
+            self.error(key.name(), cause, "write a number above 0")
+        })
+    }
+
     /// The value of any property, if it is set.
     pub fn get_named<T: Value>(&self, name: &str) -> Result<Option<T>, InputError> {
         self.text(name).map(|text| self.parse(name, &text)).transpose()

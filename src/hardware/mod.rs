@@ -1,0 +1,5 @@
+//! Machines and racks, with the disks, links and cores that their work shares. Nothing here knows Hadoop.
+
+mod topology;
+
+pub use topology::{NodeSpec, Topology};

@@ -1,0 +1,221 @@
+//! The kinds of record.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{AttemptSummary, JobSummary};
+use crate::terms::{
+    AppId, AttemptId, ContainerId, Exit, JobId, Locality, Mode, NodeId, QueueId, RackId, Refusal, Resource, TaskKind,
+};
+
+/// Something that happened. The outcomes come first, and are recorded at any detail; the steps after them only at
+/// [`Detail::Events`](super::Detail::Events).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Record {
+    /// A NodeManager registered, or came back.
+    NodeAdded {
+        node: NodeId,
+        rack: RackId,
+        size: Resource,
+    },
+    /// The ResourceManager took a node out of the pool.
+    NodeRemoved {
+        node: NodeId,
+    },
+    /// Comes before the queue's first container.
+    QueueAdded {
+        queue: QueueId,
+        path: Arc<str>,
+        guaranteed: Resource,
+        maximum: Resource,
+    },
+    /// The runner accepted a job.
+    JobSubmitted {
+        job: JobId,
+        name: Arc<str>,
+        user: Arc<str>,
+        queue: Arc<str>,
+        maps: u32,
+        reduces: u32,
+    },
+    /// An application waits for a new kind of reason.
+    Refused {
+        app: AppId,
+        refusal: Box<Refusal>,
+    },
+    ContainerGranted {
+        container: ContainerId,
+        node: NodeId,
+        queue: QueueId,
+        size: Resource,
+        level: Locality,
+    },
+    ContainerEnded {
+        container: ContainerId,
+        node: NodeId,
+        queue: QueueId,
+        size: Resource,
+        exit: Exit,
+    },
+    /// An application master, or the local runner, began the job. `not_uber` has every reason against uber mode.
+    JobStarted {
+        job: JobId,
+        mode: Mode,
+        am_attempt: u32,
+        not_uber: Vec<String>,
+    },
+    /// An attempt ended, or is still unfinished at the end of the run. A map that succeeded ends a second time if
+    /// its output is lost. All of a job's attempts end before the job does.
+    AttemptEnded(AttemptSummary),
+    /// A job ended, or is still unfinished at the end of the run.
+    JobEnded(Box<JobSummary>),
+    /// `fault` counts the scenario's faults from 0.
+    FaultStruck {
+        fault: u32,
+        what: String,
+    },
+    FaultEnded {
+        fault: u32,
+        what: String,
+    },
+    /// A component noticed that something is wrong.
+    Detected {
+        by: Detector,
+        what: String,
+    },
+
+    /// The client chose a runner, checked the output folder and got an id.
+    JobCreated {
+        job: JobId,
+        name: Arc<str>,
+        mode: Mode,
+    },
+    SplitsComputed {
+        job: JobId,
+        files: u32,
+        splits: u32,
+        bytes: u64,
+    },
+    /// The job's jar, configuration, splits and cached files are in its staging folder.
+    FilesStaged {
+        job: JobId,
+        cached_files: u32,
+        bytes: u64,
+    },
+    ContainerReserved {
+        container: ContainerId,
+        node: NodeId,
+        size: Resource,
+    },
+    ContainerUnreserved {
+        container: ContainerId,
+        node: NodeId,
+    },
+    /// The scheduler chose a container for preemption.
+    ContainerWarned {
+        container: ContainerId,
+        node: NodeId,
+    },
+    /// A NodeManager copied an application's files, once for all its containers there.
+    FilesLocalized {
+        app: AppId,
+        node: NodeId,
+        bytes: u64,
+    },
+    /// A NodeManager started a container's process.
+    ContainerLaunched {
+        container: ContainerId,
+        node: NodeId,
+    },
+    MasterRegistered {
+        container: ContainerId,
+        node: NodeId,
+    },
+    /// A heartbeat from an application master that said or learned something.
+    Allocate {
+        app: AppId,
+        asks: u32,
+        releases: u32,
+        allocated: u32,
+        completed: u32,
+        headroom: Resource,
+    },
+    /// The application master began to ask for containers for this many tasks.
+    TasksScheduled {
+        job: JobId,
+        kind: TaskKind,
+        count: u32,
+    },
+    /// There is no container in local and uber mode.
+    AttemptStarted {
+        attempt: AttemptId,
+        node: NodeId,
+        container: Option<ContainerId>,
+    },
+    PhaseBegan {
+        attempt: AttemptId,
+        phase: Phase,
+    },
+    /// A task's periodic report, from 0 to 1.
+    TaskProgress {
+        attempt: AttemptId,
+        progress: f32,
+    },
+    /// A reducer copied map outputs.
+    Fetched {
+        attempt: AttemptId,
+        from: NodeId,
+        outputs: u32,
+        bytes: u64,
+    },
+    FetchFailed {
+        attempt: AttemptId,
+        from: NodeId,
+        outputs: u32,
+    },
+    /// The application master let this attempt, and no other of its task, publish its output.
+    TaskCommitted {
+        attempt: AttemptId,
+    },
+    JobCommitted {
+        job: JobId,
+    },
+    MasterUnregistered {
+        app: AppId,
+    },
+    /// The client's poll showed new figures, in percent.
+    JobProgress {
+        job: JobId,
+        map: u8,
+        reduce: u8,
+    },
+    /// The client's poll showed that the job has ended.
+    ClientSawEnd {
+        job: JobId,
+    },
+}
+
+/// What an attempt is doing once its process has started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Phase {
+    Map,
+    Shuffle,
+    Merge,
+    Reduce,
+    Commit,
+}
+
+/// Who noticed a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Detector {
+    ResourceManager,
+    NodeManager,
+    ApplicationMaster,
+    Speculator,
+    Reducer,
+    NameNode,
+}

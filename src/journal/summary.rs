@@ -1,0 +1,56 @@
+//! All that is known of a job or an attempt at its end.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Time;
+use crate::terms::{AttemptId, AttemptState, Counters, JobId, JobState, Locality, Mode, NodeId, Resource};
+
+/// One submission of one job: a row of `jobs.csv`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobSummary {
+    /// Its place among all submissions of the run, from 0.
+    pub order: u32,
+    /// A job that was skipped, or refused for its output folder, never got one.
+    pub job: Option<JobId>,
+    /// The scenario's name for it. A resubmission, and each job of a program that runs several, share the name.
+    pub name: Arc<str>,
+    pub user: Arc<str>,
+    pub queue: Arc<str>,
+    pub mode: Mode,
+    pub state: JobState,
+    pub submit: Option<Time>,
+    /// When its first application master started.
+    pub start: Option<Time>,
+    pub finish: Option<Time>,
+    pub maps: u32,
+    pub reduces: u32,
+    pub am_attempts: u32,
+    /// Virtual bytes of input.
+    pub input_bytes: u64,
+    /// About how long it would take with a free machine for every task: what slowdown is measured against.
+    pub ideal: Time,
+    pub counters: Counters,
+    pub diagnostics: String,
+}
+
+/// One attempt: a row of `attempts.csv`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AttemptSummary {
+    pub attempt: AttemptId,
+    pub state: AttemptState,
+    /// An attempt that never got a container has no node and no start.
+    pub node: Option<NodeId>,
+    /// Only a map whose input has a place has one.
+    pub locality: Option<Locality>,
+    pub speculative: bool,
+    /// When its container was asked for.
+    pub asked: Time,
+    pub start: Option<Time>,
+    /// When a reducer had fetched its last map output.
+    pub shuffled: Option<Time>,
+    pub finish: Option<Time>,
+    pub size: Resource,
+    pub diagnostics: Option<Arc<str>>,
+}

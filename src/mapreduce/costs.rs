@@ -1,0 +1,68 @@
+//! What each step of a job costs in virtual time.
+
+use crate::engine::Time;
+
+/// One entry of [`Costs`], for reading or changing it by name.
+#[derive(Debug)]
+pub enum Cost<'a> {
+    Time(&'a mut Time),
+    /// Bytes a second on one core.
+    Rate(&'a mut f64),
+    /// Records a second on one core.
+    Records(&'a mut f64),
+    /// Bytes.
+    Size(&'a mut u64),
+}
+
+macro_rules! costs {
+    ($(#[doc = $meaning:literal] $name:ident: $type:ty = $kind:ident($default:expr),)*) => {
+        /// The table that turns counted work into time: a scenario's `[costs]`. Launch times are as recorded on a
+        /// real cluster.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Costs {
+            $(#[doc = $meaning] pub $name: $type,)*
+        }
+
+        impl Default for Costs {
+            fn default() -> Self {
+                Costs { $($name: $default,)* }
+            }
+        }
+
+        impl Costs {
+            /// Every entry, with its name and meaning.
+            pub fn entries(&mut self) -> Vec<(&'static str, &'static str, Cost<'_>)> {
+                vec![$((stringify!($name), $meaning.trim_ascii(), Cost::$kind(&mut self.$name)),)*]
+            }
+        }
+    };
+}
+
+costs! {
+    /// From the launch of an application master's container until it registers.
+    am_launch: Time = Time(Time::from_millis(2000)),
+    /// From the launch of a task's container until the task works.
+    task_launch: Time = Time(Time::from_millis(900)),
+    /// The same for a task in local or uber mode, which needs no new process.
+    inline_launch: Time = Time(Time::from_millis(50)),
+    /// From the end of a task's work until it is committed and reported.
+    task_commit: Time = Time(Time::from_millis(50)),
+    /// From the end of the last task until the job's output is committed.
+    job_commit: Time = Time(Time::from_millis(50)),
+    /// How long an application master keeps its container after its job has ended.
+    am_linger: Time = Time(Time::from_millis(6100)),
+    /// How long an attempt works before its script or function fails.
+    failed_task: Time = Time(Time::from_millis(200)),
+    /// The job's jar, which is staged and then copied to each node.
+    job_jar: u64 = Size(300_000),
+    /// Input that a map's function works through.
+    map_rate: f64 = Rate(30e6),
+    /// Map output that is sorted and spilled.
+    sort_rate: f64 = Rate(60e6),
+    /// Data that is merged, by a map or a reducer.
+    merge_rate: f64 = Rate(150e6),
+    /// Input that a reducer's function works through.
+    reduce_rate: f64 = Rate(40e6),
+    /// Records that a real task reads or writes, on top of their bytes.
+    record_rate: f64 = Records(5e6),
+}

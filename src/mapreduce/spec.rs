@@ -1,0 +1,77 @@
+//! What a scenario says of a job.
+
+use std::sync::Arc;
+
+use super::JobSettings;
+use crate::engine::{Distribution, Time};
+use crate::terms::NodeId;
+
+/// One job of a run, with its arrival and size already drawn.
+#[derive(Clone)]
+pub struct JobSpec {
+    /// Unique in the run. It keys the job's random streams.
+    pub name: Arc<str>,
+    pub user: Arc<str>,
+    /// Stands over `mapreduce.job.queuename`.
+    pub queue: Option<Arc<str>>,
+    pub submit_at: Time,
+    /// The jobs that must succeed first, by their place in the run's list.
+    pub after: Vec<usize>,
+    /// How often it is submitted again if it does not succeed.
+    pub retries: u32,
+    pub tuning: Tuning,
+    pub workload: Workload,
+}
+
+/// What a job's tasks do.
+#[derive(Clone)]
+pub enum Workload {
+    Modelled(Arc<Model>),
+}
+
+/// How one job's tasks differ from the table of costs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tuning {
+    /// Bytes a second on one core.
+    pub map_rate: Option<f64>,
+    pub reduce_rate: Option<f64>,
+    /// The bytes of memory that an attempt really uses; more than its container has gets it killed.
+    pub map_memory_use: Option<Distribution>,
+    pub reduce_memory_use: Option<Distribution>,
+}
+
+/// A job that has sizes or durations, but no data.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub settings: Arc<JobSettings>,
+    /// Left out: one for each block of the input.
+    pub maps: Option<u32>,
+    pub reduces: u32,
+    /// A task's own work in seconds, drawn for each task. It stands in for the time that its bytes take on a core.
+    pub map_time: Option<Distribution>,
+    pub reduce_time: Option<Distribution>,
+    /// With an input, maps have blocks and locality.
+    pub input_size: u64,
+    pub shuffle_size: u64,
+    pub output_size: u64,
+    /// What a trace knows of each task. It stands over the counts and times above.
+    pub recorded: Option<RecordedTasks>,
+}
+
+/// The tasks of a job from a trace.
+#[derive(Clone, Debug, Default)]
+pub struct RecordedTasks {
+    pub maps: Vec<RecordedTask>,
+    pub reduces: Vec<RecordedTask>,
+}
+
+/// One task from a trace.
+#[derive(Clone, Debug, Default)]
+pub struct RecordedTask {
+    /// Its own work.
+    pub time: Time,
+    /// Where a map's input lies.
+    pub hosts: Vec<NodeId>,
+    pub input_size: u64,
+    pub output_size: u64,
+}
