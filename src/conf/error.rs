@@ -34,6 +34,11 @@ impl InputError {
     pub fn new(origin: Origin, cause: impl Into<String>, remedy: impl Into<String>) -> InputError {
         InputError { origin, cause: cause.into(), remedy: remedy.into() }
     }
+
+    /// A file or folder could not be opened or read.
+    pub fn unreadable(path: &Path, error: &std::io::Error) -> InputError {
+        InputError::new(Origin::file(path, 0), format!("cannot read it: {error}"), "check the path and its permissions")
+    }
 }
 
 impl fmt::Display for InputError {

@@ -1,12 +1,19 @@
 //! Hadoop's properties: the table of those that are modelled, and typed reading.
 
 mod error;
+mod folder;
 mod key;
 pub mod keys;
 mod properties;
+mod standing;
+mod text;
 mod value;
+mod xml;
 
 pub use error::{InputError, Origin};
 pub use key::{Key, KeyInfo};
 pub use properties::Conf;
+pub use standing::Standing;
+pub use text::{Lines, read_text, suggest};
 pub use value::{Bytes, Value};
+pub use xml::parse_xml;

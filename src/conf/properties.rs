@@ -20,7 +20,21 @@ struct Entry {
     origin: Origin,
 }
 
+const MAX_SUBSTITUTIONS: usize = 20;
+
 impl Conf {
+    /// No properties yet, but a folder in which the files that they name are looked for.
+    pub fn in_dir(dir: &Path) -> Conf {
+        Conf { entries: Arc::default(), dir: Some(dir.to_owned()) }
+    }
+
+    /// Sets all the properties of `other`.
+    pub fn extend(&mut self, other: &Conf) {
+        for (name, entry) in other.entries.iter() {
+            self.set_at(name, &entry.value, entry.origin.clone());
+        }
+    }
+
     /// Sets a property, under its new or an old name.
     pub fn set(&mut self, name: &str, value: impl ToString) {
         self.set_at(name, value, Origin::Unknown);
@@ -34,8 +48,7 @@ impl Conf {
 
     /// The value of a modelled property, or its default.
     pub fn get<T: Value>(&self, key: &Key<T>) -> Result<T, InputError> {
-        let text = self.text(key.name()).unwrap_or(Cow::Borrowed(key.info.default));
-        self.parse(key.name(), &text)
+        self.get_named(key.name())?.map_or_else(|| self.parse(key.name(), key.info.default), Ok)
     }
 
     /// The same, for a size, count or interval that must be above zero.
@@ -48,12 +61,17 @@ impl Conf {
 
     /// The value of any property, if it is set.
     pub fn get_named<T: Value>(&self, name: &str) -> Result<Option<T>, InputError> {
-        self.text(name).map(|text| self.parse(name, &text)).transpose()
+        let Some(entry) = self.entry(name) else { return Ok(None) };
+        let text = self.expand(&entry.value).ok_or_else(|| {
+            let cause = format!("the variables of {name} form a cycle, or pass the limit of {MAX_SUBSTITUTIONS}");
+            self.error(name, cause, "write the value itself")
+        })?;
+        self.parse(name, &text).map(Some)
     }
 
-    /// The text of any property, if it is set.
+    /// The text of any property, if it is set, with each `${name}` filled in.
     pub fn text(&self, name: &str) -> Option<Cow<'_, str>> {
-        self.entry(name).map(|entry| Cow::Borrowed(entry.value.as_str()))
+        self.entry(name).map(|entry| self.expand(&entry.value).unwrap_or(Cow::Borrowed(&entry.value)))
     }
 
     /// The names that are set, in order.
@@ -71,6 +89,31 @@ impl Conf {
         InputError::new(self.entry(name).map(|entry| entry.origin.clone()).unwrap_or_default(), cause, remedy)
     }
 
+    /// Fills in variables, innermost first. As on Hadoop, one that has no value ends the filling.
+    fn expand<'a>(&self, written: &'a str) -> Option<Cow<'a, str>> {
+        let mut text = Cow::Borrowed(written);
+        for _ in 0..MAX_SUBSTITUTIONS {
+            let Some(name) = first_variable(&text) else { return Some(text) };
+            let Some(value) = self.variable(name) else { return Some(text) };
+            let reference = format!("${{{name}}}");
+            if value.contains(&reference) {
+                return Some(Cow::Borrowed(written));
+            }
+            text = Cow::Owned(text.replacen(&reference, &value, 1));
+        }
+        None
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        let Some(name) = name.strip_prefix("env.") else {
+            let default = || keys::find(name).map(|key| key.default).filter(|default| !default.is_empty());
+            return self.entry(name).map(|entry| entry.value.as_str()).or_else(default).map(str::to_owned);
+        };
+        let Some((name, fallback)) = name.split_once('-') else { return std::env::var(name).ok() };
+        let value = std::env::var(name.trim_end_matches(':')).ok();
+        Some(value.filter(|value| !(value.is_empty() && name.ends_with(':'))).unwrap_or_else(|| fallback.to_owned()))
+    }
+
     fn entry(&self, name: &str) -> Option<&Entry> {
         self.entries.get(keys::current_name(name))
     }
@@ -78,4 +121,11 @@ impl Conf {
     fn parse<T: Value>(&self, name: &str, text: &str) -> Result<T, InputError> {
         T::read(text).ok_or_else(|| self.error(name, format!("{name} is `{text}`"), format!("write {}", T::EXPECTED)))
     }
+}
+
+fn first_variable(text: &str) -> Option<&str> {
+    text.split('$').skip(1).find_map(|rest| {
+        let (name, _) = rest.strip_prefix('{')?.split_once('}')?;
+        (!name.is_empty() && !name.contains(' ')).then_some(name)
+    })
 }

@@ -1,0 +1,139 @@
+//! Hadoop's XML files of properties.
+
+use std::path::{Path, PathBuf};
+
+use roxmltree::{Document, Node, ParsingOptions};
+
+use super::text::{Lines, read_bytes};
+use super::{InputError, Origin};
+
+const MAX_INCLUDES: usize = 100;
+const MAX_DEPTH: usize = 100;
+
+/// One `<property>`.
+pub(super) struct Property {
+    pub name: String,
+    /// An empty value sets nothing.
+    pub value: Option<String>,
+    pub is_final: bool,
+    pub origin: Origin,
+}
+
+/// The properties of a file and of those that it includes, in order.
+pub(super) fn read_properties(path: &Path) -> Result<Vec<Property>, InputError> {
+    let mut reader = Reader::default();
+    reader.read(path)?;
+    Ok(reader.properties)
+}
+
+/// Parses the XML text of the file at `path`.
+pub fn parse_xml<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, InputError> {
+    if let Some(offset) = too_deep(text) {
+        let cause = format!("elements are nested deeper than the limit of {MAX_DEPTH}");
+        return Err(InputError::new(Origin::file(path, Lines::new(text).at(offset)), cause, "close each element"));
+    }
+    // Entities can expand a small file without bound.
+    let options = ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..ParsingOptions::default() };
+    Document::parse_with_options(text, options).map_err(|error| {
+        use roxmltree::Error::{DtdDetected, UnclosedRootNode, UnexpectedEndOfStream};
+        let (line, remedy) = match error {
+            DtdDetected => (0, "write the entities' text in place, or use <xi:include>"),
+            UnclosedRootNode | UnexpectedEndOfStream => (text.lines().count() as u32, "close each element"),
+            _ => (error.pos().row, "mend the XML here, and save it as UTF-8"),
+        };
+        InputError::new(Origin::file(path, line), format!("malformed XML: {error}"), remedy)
+    })
+}
+
+/// Where the nesting first passes the limit. The parser recurses, so this is asked before it runs.
+fn too_deep(text: &str) -> Option<usize> {
+    let (mut depth, mut at) = (0_usize, 0);
+    while let Some(start) = text[at..].find('<').map(|found| at + found) {
+        let tag = &text[start..];
+        let closers = [("<!--", "-->"), ("<![CDATA[", "]]>")];
+        let closer = closers.iter().find(|(opener, _)| tag.starts_with(opener)).map_or(">", |(_, closer)| closer);
+        let length = tag.find(closer)?;
+        match tag.as_bytes()[1] {
+            b'/' => depth = depth.saturating_sub(1),
+            b'!' | b'?' => {}
+            _ => depth += usize::from(!tag[..length].ends_with('/')),
+        }
+        if depth > MAX_DEPTH {
+            return Some(start);
+        }
+        at = start + length;
+    }
+    None
+}
+
+#[derive(Default)]
+struct Reader {
+    properties: Vec<Property>,
+    /// The files being read, outermost first.
+    open: Vec<PathBuf>,
+    includes: usize,
+}
+
+impl Reader {
+    fn read(&mut self, path: &Path) -> Result<(), InputError> {
+        let bytes = read_bytes(path)?;
+        let text = String::from_utf8_lossy(&bytes);
+        self.open.push(path.canonicalize().map_err(|error| InputError::unreadable(path, &error))?);
+        self.visit(parse_xml(path, &text)?.root(), path, &Lines::new(&text))?;
+        self.open.pop();
+        Ok(())
+    }
+
+    fn visit(&mut self, parent: Node, path: &Path, lines: &Lines) -> Result<(), InputError> {
+        for element in parent.children().filter(Node::is_element) {
+            let origin = Origin::file(path, lines.at(element.range().start));
+            match (element.tag_name().name(), element.attribute("href")) {
+                ("include", Some(href)) => {
+                    let included = path.with_file_name("").join(href.strip_prefix("file://").unwrap_or(href));
+                    match (included.canonicalize(), children(element, "fallback").next()) {
+                        (Ok(identity), _) => self.include(&included, &identity, origin)?,
+                        (Err(_), Some(fallback)) => self.visit(fallback, path, lines)?,
+                        (Err(error), None) => {
+                            let remedy = "copy it beside this file and name it there, or add an <xi:fallback/>";
+                            return Err(InputError::new(origin, format!("cannot include {href}: {error}"), remedy));
+                        }
+                    }
+                }
+                ("property", _) => {
+                    self.properties.extend(field(element, "name").map(|name| Property {
+                        name: name.trim().to_owned(),
+                        value: field(element, "value"),
+                        is_final: field(element, "final").as_deref() == Some("true"),
+                        origin,
+                    }));
+                    self.visit(element, path, lines)?;
+                }
+                _ => self.visit(element, path, lines)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, path: &Path, identity: &PathBuf, origin: Origin) -> Result<(), InputError> {
+        self.includes += 1;
+        if self.open.contains(identity) {
+            let cause = format!("{} includes itself: the includes form a cycle", path.display());
+            Err(InputError::new(origin, cause, "remove this include"))
+        } else if self.includes > MAX_INCLUDES {
+            Err(InputError::new(origin, format!("more includes than the limit of {MAX_INCLUDES}"), "join the files"))
+        } else {
+            self.read(path)
+        }
+    }
+}
+
+fn children<'a, 'i>(parent: Node<'a, 'i>, name: &'a str) -> impl Iterator<Item = Node<'a, 'i>> {
+    parent.children().filter(move |child| child.tag_name().name() == name)
+}
+
+/// A part of a property, written as an element or as an attribute.
+fn field(property: Node, name: &str) -> Option<String> {
+    let text_of = |element: Node| element.children().filter(Node::is_text).filter_map(|part| part.text()).collect();
+    let written = children(property, name).map(text_of).filter(|text: &String| !text.is_empty()).last();
+    written.or_else(|| property.attribute(name).map(str::to_owned))
+}
