@@ -1,12 +1,32 @@
-//! One validated description of a run.
+//! One validated description of a run, and the reading of TOML and traces into it. `docs/scenarios.md` has the format.
 
+mod cluster;
+mod document;
+mod expect;
 mod fault;
+mod fault_toml;
+mod job;
+mod load;
+mod metric;
+mod modelled;
+mod names;
+mod read;
+mod trace;
+mod units;
 
 use std::sync::Arc;
 
+pub use document::Setting;
+pub use expect::{Bounds, Check, Compare, Expectation, Reference, Scope};
 pub use fault::{AttemptHarm, Condition, Endpoint, Fault, Harm, LinkHarm, NodeHarm, Target, TaskEvent, Trigger};
+pub use fault_toml::FaultKind;
+pub use load::{CommandJob, Exploration, LoadOptions, Source};
+pub use metric::{Metric, Statistic};
+pub use modelled::task_counts;
+pub use units::Unit;
 
-use crate::conf::Conf;
+use crate::conf::{Conf, InputError};
+use crate::engine::Time;
 use crate::hardware::Topology;
 use crate::mapreduce::{Costs, JobSpec};
 
@@ -19,12 +39,44 @@ pub struct Scenario {
     pub topology: Arc<Topology>,
     pub costs: Costs,
     pub faults: Vec<Fault>,
-    jobs: Vec<JobSpec>,
+    pub expectations: Vec<Expectation>,
+    /// Jobs that are submitted earlier are a warm-up, and left out of the metrics.
+    pub measure_from: Time,
+    pub exploration: Exploration,
+    /// What the user should hear before the run.
+    pub warnings: Vec<InputError>,
+    /// What it was loaded from, and how: enough to load a variant of it.
+    pub source: Source,
+    pub options: LoadOptions,
+    names: names::Names,
+    entries: Vec<job::JobEntry>,
+    /// For each entry, those that it comes after.
+    order: Vec<Vec<usize>>,
+    traces: Vec<Arc<trace::Trace>>,
 }
 
 impl Scenario {
     /// The jobs, with their arrivals and sizes drawn from the seed.
     pub fn jobs(&self) -> Vec<JobSpec> {
-        self.jobs.clone()
+        let mut jobs = Vec::new();
+        let mut places = Vec::new();
+        for entry in &self.entries {
+            let start = jobs.len();
+            jobs.extend(entry.jobs(self.seed));
+            places.push(start..jobs.len());
+        }
+        for (own, before) in places.iter().zip(&self.order) {
+            let after: Vec<usize> = before.iter().flat_map(|&entry| places[entry].clone()).collect();
+            jobs[own.clone()].iter_mut().for_each(|job| job.after.clone_from(&after));
+        }
+        for trace in &self.traces {
+            jobs.extend(trace.jobs(self.seed));
+        }
+        jobs
+    }
+
+    /// Whether `name` is the job called `job`, or the stream or trace that it belongs to.
+    pub fn covers(&self, name: &str, job: &str) -> bool {
+        name == job || self.names.group_of(job) == Some(name)
     }
 }

@@ -1,0 +1,203 @@
+//! `[[job]]`: one job or a stream of them, and what jobs and traces have in common.
+
+use std::sync::Arc;
+
+use super::document::{Data, Node};
+use super::modelled::{self, Shape};
+use super::names::Names;
+use super::read::Read;
+use super::units::Unit;
+use crate::conf::Conf;
+use crate::conf::keys::job::{QUEUE, REDUCES};
+use crate::engine::{Distribution, Stream, Time};
+use crate::mapreduce::{JobSpec, Tuning, Workload};
+
+pub(super) const MAX_JOBS: u32 = 1_000_000;
+/// Of one kind, in one job.
+pub(super) const MAX_TASKS: u32 = 5_000_000;
+const DEFAULT_USER: &str = "hadoop";
+
+/// The keys of both `[[job]]` and `[[trace]]`.
+pub(super) const COMMON_KEYS: &[&str] =
+    &["name", "user", "queue", "conf", "retries", "map_rate", "reduce_rate", "map_memory_use", "reduce_memory_use"];
+const JOB_KEYS: &[&str] = &["count", "every", "submit_at", "after", "reduces", "input_size"];
+const REAL_KEYS: &[&str] = &["program", "input", "output", "mapper", "reducer", "files", "args"];
+
+/// The properties that every job starts from, and those of `-D`, which have the last word.
+pub(super) struct Layers<'a> {
+    pub cluster: &'a Conf,
+    pub command_line: &'a Conf,
+}
+
+impl Layers<'_> {
+    /// The properties of one job or trace.
+    pub fn conf(&self, table: &Node) -> Read<Conf> {
+        let mut conf = self.cluster.clone();
+        if let Some(own) = table.get("conf", Node::properties)? {
+            conf.extend(&own);
+            conf.extend(self.command_line);
+        }
+        Ok(conf)
+    }
+
+    pub fn overrides(&self, name: &str) -> bool {
+        self.command_line.text(name).is_some()
+    }
+}
+
+/// What a job and a trace both say of how their jobs are submitted.
+#[derive(Clone, Default)]
+pub(super) struct Submitter {
+    user: Option<Pick>,
+    queue: Option<Pick>,
+    retries: u32,
+    tuning: Tuning,
+}
+
+impl Submitter {
+    pub fn read(table: &Node, layers: &Layers) -> Read<Submitter> {
+        let memory_use = |key| table.get(key, |size| size.distribution(Unit::Memory));
+        let queue = table.get("queue", Pick::read)?;
+        Ok(Submitter {
+            user: table.get("user", Pick::read)?,
+            queue: layers.command_line.text(QUEUE.name()).map(|queue| Pick::only(queue.trim().into())).or(queue),
+            retries: table.get("retries", |retries| retries.whole(0, 1000))?.unwrap_or(0),
+            tuning: Tuning {
+                map_rate: table.get("map_rate", Node::rate)?,
+                reduce_rate: table.get("reduce_rate", Node::rate)?,
+                map_memory_use: memory_use("map_memory_use")?,
+                reduce_memory_use: memory_use("reduce_memory_use")?,
+            },
+        })
+    }
+
+    pub fn submit(&self, arrival: Arrival, seed: u64) -> JobSpec {
+        let pick = |pick: &Option<Pick>, purpose| pick.as_ref().map(|pick| pick.draw(seed, purpose, &arrival.name));
+        JobSpec {
+            user: pick(&self.user, "job user").or(arrival.user).unwrap_or_else(|| DEFAULT_USER.into()),
+            queue: pick(&self.queue, "job queue").or(arrival.queue),
+            name: arrival.name,
+            submit_at: arrival.at,
+            after: Vec::new(),
+            retries: self.retries,
+            tuning: self.tuning.clone(),
+            workload: arrival.workload,
+        }
+    }
+}
+
+/// A job before the scenario's choice of user and queue.
+#[derive(Clone)]
+pub(super) struct Arrival {
+    pub name: Arc<str>,
+    pub at: Time,
+    pub user: Option<Arc<str>>,
+    pub queue: Option<Arc<str>>,
+    pub workload: Workload,
+}
+
+/// A name, or a weighted choice of names.
+#[derive(Clone)]
+struct Pick {
+    names: Vec<Arc<str>>,
+    weights: Vec<f64>,
+}
+
+impl Pick {
+    fn only(name: Arc<str>) -> Pick {
+        Pick { names: vec![name], weights: vec![1.0] }
+    }
+
+    fn read(node: &Node) -> Read<Pick> {
+        if !matches!(node.data, Data::Table(_)) {
+            return node.word().map(Pick::only);
+        }
+        let names = node.only(&[&["choice", "weights"]])?.list("choice").iter().map(Node::word);
+        let names = names.collect::<Read<Vec<_>>>()?;
+        Ok(Pick { weights: node.weights(names.len())?, names })
+    }
+
+    fn draw(&self, seed: u64, purpose: &str, job: &str) -> Arc<str> {
+        match &self.names[..] {
+            [only] => only.clone(),
+            names => names[Stream::new(seed, purpose, Stream::entity(job)).weighted(&self.weights)].clone(),
+        }
+    }
+}
+
+/// One `[[job]]`.
+#[derive(Clone)]
+pub(super) struct JobEntry {
+    pub name: Arc<str>,
+    /// The length of a stream.
+    count: Option<u32>,
+    submit_at: Distribution,
+    every: Distribution,
+    submitter: Submitter,
+    work: Work,
+}
+
+#[derive(Clone)]
+pub(super) enum Work {
+    Modelled(Shape),
+    /// One for each job of the entry, since each has its own output folder.
+    Real(Vec<Workload>),
+}
+
+impl JobEntry {
+    /// `plan` makes the real job of the given name.
+    pub fn read(
+        table: &Node,
+        name: &Arc<str>,
+        layers: &Layers,
+        mut plan: impl FnMut(&str, Conf) -> Read<Workload>,
+    ) -> Read<JobEntry> {
+        let count = stream_length(table)?;
+        let mut conf = layers.conf(table)?;
+        let work = if is_real(table) {
+            table.without(modelled::KEYS, "a real job, whose data decide")?;
+            if let Some(reduces) = table.child("reduces").filter(|_| !layers.overrides(REDUCES.name())) {
+                conf.set_at(REDUCES.name(), reduces.whole(0, MAX_TASKS)?, reduces.origin.clone());
+            }
+            Work::Real(Names::of(name, count).map(|name| plan(&name, conf.clone())).collect::<Read<_>>()?)
+        } else {
+            Work::Modelled(Shape::read(table, &conf, layers)?)
+        };
+        let time = |key| table.get(key, |time| time.distribution(Unit::Time));
+        Ok(JobEntry {
+            name: name.clone(),
+            count,
+            submit_at: time("submit_at")?.unwrap_or(Distribution::Constant(0.0)),
+            every: time("every")?.unwrap_or(Distribution::Constant(0.0)),
+            submitter: Submitter::read(table, layers)?,
+            work,
+        })
+    }
+
+    pub fn jobs(&self, seed: u64) -> impl Iterator<Item = JobSpec> {
+        let mut gaps = Stream::new(seed, "job arrivals", Stream::entity(&self.name));
+        let mut seconds = self.submit_at.sample(&mut gaps);
+        Names::of(&self.name, self.count).enumerate().map(move |(index, name)| {
+            let at = Time::from_secs_f64(seconds);
+            seconds += self.every.sample(&mut gaps);
+            let workload = match &self.work {
+                Work::Modelled(shape) => Workload::Modelled(Arc::new(shape.draw(seed, &name))),
+                Work::Real(plans) => plans[index].clone(),
+            };
+            self.submitter.submit(Arrival { name, at, user: None, queue: None, workload }, seed)
+        })
+    }
+}
+
+pub(super) fn is_real(table: &Node) -> bool {
+    REAL_KEYS.iter().any(|key| table.child(key).is_some())
+}
+
+/// Checks a `[[job]]`'s keys, and gives its `count`.
+pub(super) fn stream_length(table: &Node) -> Read<Option<u32>> {
+    table.only(&[COMMON_KEYS, JOB_KEYS, REAL_KEYS, modelled::KEYS])?;
+    if table.child("count").is_none() {
+        table.without(&["every"], "one job; a stream needs a `count`")?;
+    }
+    table.get("count", |count| count.whole(0, if is_real(table) { 10_000 } else { MAX_JOBS }))
+}

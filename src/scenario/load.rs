@@ -1,0 +1,240 @@
+//! From a scenario file and a command's options to a [`Scenario`].
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::cluster::{self, TEXTBOOK_NODES, TEXTBOOK_RACKS};
+use super::document::{Node, Setting};
+use super::fault_toml::FaultReader;
+use super::job::{JobEntry, Layers, MAX_JOBS, MAX_TASKS};
+use super::names::Names;
+use super::read::Read;
+use super::trace::TraceFile;
+use super::units::Unit;
+use super::{FaultKind, Harm, Scenario, expect, task_counts};
+use crate::conf::keys::job::{FRAMEWORK, PROGRESS_INTERVAL, RETRY_ELSEWHERE};
+use crate::conf::{Conf, InputError, Origin, Standing, read_text};
+use crate::engine::Distribution;
+use crate::mapreduce::{JobSettings, Workload};
+use crate::terms::Mode;
+
+const KEYS: &[&str] = &[
+    "seed", "conf_dir", "conf", "cluster", "costs", "job", "trace", "fault", "expect", "measure", "limits", "explore",
+    "base",
+];
+const MAX_RUN_TASKS: u64 = 1_000_000_000;
+
+/// A scenario's text, parsed but not yet checked. It can be loaded many times, with different options.
+#[derive(Clone, Debug)]
+pub struct Source(Arc<Node>);
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Source, InputError> {
+        Ok(Source(Arc::new(Node::parse(&read_text(path)?, path)?)))
+    }
+
+    /// Paths in `text` are relative to `folder`.
+    pub fn parse(text: &str, folder: &Path) -> Result<Source, InputError> {
+        Ok(Source(Arc::new(Node::parse(text, &folder.join("<scenario>"))?)))
+    }
+}
+
+/// The textbook cluster, with no jobs.
+impl Default for Source {
+    fn default() -> Self {
+        Source(Arc::new(Node::empty()))
+    }
+}
+
+/// What a command line says over a scenario.
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    pub seed: Option<u64>,
+    pub conf_dir: Option<PathBuf>,
+    /// Over every file, and over the job fields that stand for a property.
+    pub properties: Conf,
+    pub settings: Vec<Setting>,
+    /// A real job writes to the folder of its name in here, unless it names its own `output`.
+    pub output_dir: PathBuf,
+    /// Whether it does so even then.
+    pub ignore_own_outputs: bool,
+    /// Takes the place of the scenario's jobs, traces and expectations.
+    pub command: Option<CommandJob>,
+}
+
+/// A program with Hadoop's own arguments, whose paths are relative to the working folder.
+#[derive(Clone, Debug, Default)]
+pub struct CommandJob {
+    pub program: String,
+    pub args: Vec<String>,
+    pub input_size: Option<u64>,
+}
+
+/// `[explore]`: the faults that a search may draw. What is left out is the search's own choice.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Exploration {
+    pub kinds: Vec<FaultKind>,
+    pub max_faults: Option<u32>,
+    /// In seconds.
+    pub lasts: Option<Distribution>,
+}
+
+impl Scenario {
+    /// Checks all of a scenario, and reads the folders and traces that it names.
+    pub fn load(source: Source, options: LoadOptions) -> Result<Scenario, InputError> {
+        let root = &with_settings(&source.0, &options.settings)?;
+        let seed = root.only(&[KEYS])?.get("seed", seed)?;
+        let seed = options.seed.or(seed).unwrap_or(0);
+        let mut warnings = Vec::new();
+        let conf = cluster_conf(root, &options, &mut warnings)?;
+        let layers = Layers { cluster: &conf, command_line: &options.properties };
+
+        let tables = |key| if options.command.is_some() { &[] } else { root.list(key) };
+        let names =
+            options.command.as_ref().map_or_else(|| Names::read(root), |job| Ok(Names::for_command(&job.program)))?;
+        let order = names.order(tables("job"))?;
+        let entries = tables("job").iter().zip(names.iter()).map(|(table, name)| {
+            JobEntry::read(table, name, &layers, |_, _| Err(table.error("real jobs cannot run yet", "model the job")))
+        });
+        let entries = entries.collect::<Read<Vec<_>>>()?;
+
+        let files =
+            tables("trace").iter().map(|table| TraceFile::read(table, &mut warnings)).collect::<Read<Vec<_>>>()?;
+        let traced = files.iter().map(TraceFile::nodes).find(|nodes| !nodes.is_empty()).unwrap_or_default();
+        let topology = cluster::topology(root.child("cluster"), traced, &conf)?;
+        let traces = files.into_iter().zip(names.iter().skip(entries.len()));
+        let traces = traces.map(|(file, name)| file.replay(name, &layers, &topology).map(Arc::new));
+        let traces = traces.collect::<Read<_>>()?;
+
+        let faults = FaultReader { topology: &topology, names: &names, seed };
+        let faults = root.list("fault").iter().enumerate().map(|(index, table)| faults.read(index, table));
+        let measure_from = root.get("measure", |table| table.only(&[&["from"]])?.get("from", Node::time))?;
+        for conf in
+            [root].into_iter().chain(tables("job")).chain(tables("trace")).filter_map(|table| table.child("conf"))
+        {
+            warnings.extend(misspelt(&conf.properties()?));
+        }
+        warnings.extend(misspelt(&options.properties));
+        let scenario = Scenario {
+            seed,
+            costs: root.get("costs", cluster::costs)?.unwrap_or_default(),
+            faults: faults.collect::<Read<_>>()?,
+            expectations: tables("expect").iter().map(|table| expect::read(table, &names)).collect::<Read<_>>()?,
+            measure_from: measure_from.flatten().unwrap_or_default(),
+            exploration: root.get("explore", exploration)?.unwrap_or_default(),
+            topology: Arc::new(topology),
+            conf,
+            warnings,
+            source,
+            options,
+            names,
+            entries,
+            order,
+            traces,
+        };
+        scenario.check_jobs(root)?;
+        Ok(scenario)
+    }
+
+    /// Holds the drawn jobs to the limits, and refuses what local mode cannot do.
+    fn check_jobs(&self, root: &Node) -> Read<()> {
+        let jobs = self.jobs();
+        let table_of = |job: &str| {
+            let mut tables = root.list("job").iter().chain(root.list("trace")).zip(self.names.iter());
+            tables.find(|(_, name)| self.covers(name, job)).map_or(root, |(table, _)| table)
+        };
+        let needs_yarn = |table: &Node, what: &str| {
+            let cause = format!("{what} needs a cluster, but {} is not `yarn`: this is local mode", FRAMEWORK.name());
+            table.error(cause, format!("set it in mapred-site.xml, or add -D {}=yarn", FRAMEWORK.name()))
+        };
+        let mut has_cluster = JobSettings::read(&self.conf)?.runner == Mode::Yarn;
+        let mut run_tasks = 0;
+        for (number, job) in (1..).zip(&jobs) {
+            let Workload::Modelled(model) = &job.workload;
+            let [maps, reduces] = task_counts(model);
+            run_tasks += maps + reduces;
+            let excess = if model.settings.runner == Mode::Local {
+                return Err(needs_yarn(table_of(&job.name), "a modelled job or a trace"));
+            } else if maps.max(reduces) > MAX_TASKS.into() {
+                format!("job `{}` has more maps or reducers than the limit of {MAX_TASKS}", job.name)
+            } else if number > MAX_JOBS || run_tasks > MAX_RUN_TASKS {
+                format!("the run passes the limit of {MAX_JOBS} jobs or of {MAX_RUN_TASKS} tasks")
+            } else {
+                has_cluster = true;
+                continue;
+            };
+            return Err(table_of(&job.name).error(excess, "ask for fewer, or use larger blocks"));
+        }
+        let mut faults = self.faults.iter().zip(root.list("fault"));
+        match faults.find(|(fault, _)| !has_cluster && !matches!(fault.harm, Harm::Attempt { .. })) {
+            Some((fault, table)) => Err(needs_yarn(table, fault.kind().name())),
+            None => Ok(()),
+        }
+    }
+}
+
+fn with_settings(root: &Node, settings: &[Setting]) -> Read<Node> {
+    let mut root = root.clone();
+    for setting in settings {
+        let has = |root: &Node, key| root.child("cluster").is_some_and(|cluster| cluster.child(key).is_some());
+        let implied = |path: &str, value| Setting { path: path.to_owned(), value, origin: setting.origin.clone() };
+        // The textbook's machines are written out, so that they can be changed.
+        if setting.path.trim().starts_with("cluster.nodes.") && !has(&root, "nodes") {
+            root.apply(&implied("cluster.nodes", format!("[{{ name = 'worker', count = {TEXTBOOK_NODES} }}]")))?;
+            let is_one_node = settings.iter().any(|other| other.path.ends_with("worker.count") && other.value == "1");
+            if !has(&root, "racks") && !has(&root, "rack_size") && !is_one_node {
+                root.apply(&implied("cluster.racks", TEXTBOOK_RACKS.to_string()))?;
+            }
+        }
+        root.apply(setting)?;
+    }
+    Ok(root)
+}
+
+fn seed(node: &Node) -> Read<u64> {
+    node.text()?.trim().parse().map_err(|_| node.wrong(Unit::Count.expected()))
+}
+
+/// A configuration folder or the textbook's properties, then `[conf]`, then `-D`.
+fn cluster_conf(root: &Node, options: &LoadOptions, warnings: &mut Vec<InputError>) -> Read<Conf> {
+    let dir = options.conf_dir.clone().map_or_else(|| root.get("conf_dir", Node::file), |dir| Ok(Some(dir)))?;
+    let mut conf = match &dir {
+        Some(dir) => Conf::load(dir, warnings)?,
+        None => {
+            let mut textbook = Conf::default();
+            textbook.set(FRAMEWORK.name(), "yarn");
+            textbook.set(PROGRESS_INTERVAL.name(), 3000);
+            textbook.set(RETRY_ELSEWHERE.name(), true);
+            textbook
+        }
+    };
+    conf.extend(&root.get("conf", Node::properties)?.unwrap_or_default());
+    conf.extend(&options.properties);
+    if let Some(dir) = dir.filter(|_| conf.text(FRAMEWORK.name()).is_none()) {
+        let cause = format!("no file sets {}, so jobs run in local mode, as on Hadoop", FRAMEWORK.name());
+        warnings.push(InputError::new(
+            Origin::file(&dir, 0),
+            cause,
+            "for a cluster, set it to `yarn` in mapred-site.xml",
+        ));
+    }
+    Ok(conf)
+}
+
+fn misspelt(conf: &Conf) -> impl Iterator<Item = InputError> {
+    conf.names().filter_map(|name| match Standing::of(name, "") {
+        Standing::Misspelt(meant) => {
+            Some(conf.error(name, format!("{name} is not a modelled property"), format!("did you mean `{meant}`?")))
+        }
+        _ => None,
+    })
+}
+
+fn exploration(table: &Node) -> Read<Exploration> {
+    let kinds = table.only(&[&["kinds", "max_faults", "for"]])?.list("kinds");
+    Ok(Exploration {
+        kinds: kinds.iter().map(|kind| kind.choice(&FaultKind::ALL)).collect::<Read<_>>()?,
+        max_faults: table.get("max_faults", |most| most.whole(1, 1000))?,
+        lasts: table.get("for", |lasts| lasts.distribution(Unit::Time))?,
+    })
+}
