@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::engine::Time;
 use crate::terms::{AppId, ContainerId, Exit, Locality, NodeId, QueueId, RackId, Refusal, Resource};
+use crate::yarn::scheduler::Rejection;
 
 /// A new application. Models `ApplicationSubmissionContext`.
 #[derive(Clone, Debug)]
@@ -67,7 +68,7 @@ pub enum AllocateError {
     #[error("no attempt of this application is running")]
     NotRunning,
     #[error("{0}")]
-    InvalidAsk(String),
+    InvalidAsk(Rejection),
     #[error("the ResourceManager has restarted and needs every ask again")]
     Resync,
 }

@@ -1,0 +1,22 @@
+//! Scheduling. The core keeps the accounts in a [`Cluster`], and a [`Policy`] makes the decisions.
+//!
+//! FIFO, Capacity and Fair are policies like any other. `examples/shortest_remaining_work.rs` shows a fourth.
+
+mod accounts;
+mod calculator;
+mod capacity;
+mod describe;
+mod fifo;
+mod groups;
+mod policy;
+mod registry;
+mod rejection;
+mod spelling;
+mod waiting;
+
+pub(in crate::yarn) use accounts::AppMap;
+pub use accounts::{App, Cluster, Demand, Misses, Node, PolicyError, Queue};
+pub use describe::{Description, QueueInfo};
+pub use policy::{Change, Interest, Policy};
+pub use registry::Policies;
+pub use rejection::Rejection;
