@@ -15,3 +15,5 @@ pub mod journal;
 pub mod mapreduce;
 
 pub mod scenario;
+
+pub mod report;

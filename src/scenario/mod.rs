@@ -75,8 +75,16 @@ impl Scenario {
         jobs
     }
 
+    /// Whether a scope takes in a job. A queue may be named by any part of its path.
+    pub fn in_scope(&self, scope: &Scope, job: &str, queue: &str, user: &str) -> bool {
+        let path = || format!(".root.{}.", queue.strip_prefix("root.").unwrap_or(queue));
+        scope.job.as_ref().is_none_or(|name| self.covers(name, job))
+            && scope.queue.as_ref().is_none_or(|part| path().contains(&format!(".{part}.")))
+            && scope.user.as_ref().is_none_or(|name| **name == *user)
+    }
+
     /// Whether `name` is the job called `job`, or the stream or trace that it belongs to.
-    pub fn covers(&self, name: &str, job: &str) -> bool {
+    fn covers(&self, name: &str, job: &str) -> bool {
         name == job || self.names.group_of(job) == Some(name)
     }
 }

@@ -1,0 +1,159 @@
+//! A run folder, which replaces the last run's files and touches no others.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::summary::SUMMARY;
+use super::table::cannot_write;
+use super::{Recorder, Summary};
+use crate::conf::{InputError, Origin};
+use crate::journal::Detail;
+
+/// Lists the files that yarnlab wrote here, one a line.
+const MANIFEST: &str = ".yarnlab-files";
+/// Stands in that list until the jobs' files are known.
+const UNFINISHED: &str = "(unfinished)";
+const DRAFT: &str = "summary.json.partial";
+const OUTPUT: &str = "output";
+const LOGS: &str = "logs";
+
+/// The names that jobs give their files: all that is known of them after a run that was killed.
+static JOB_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    let output =
+        r"output/[^/]+/(part-([mr]-)?[0-9]{5,}(\.gz|\.bz2|\.deflate)?|_SUCCESS|_partition\.lst|_temporary/[0-9]*)";
+    Regex::new(&format!("^({output}|logs/attempt_[a-z0-9_]+/stderr)$")).expect("a valid pattern")
+});
+
+/// The folder of a run that is under way. Another run of the same folder waits for it.
+pub struct RunFolder {
+    path: PathBuf,
+    manifest: File,
+    own: Vec<&'static str>,
+    /// Others' files among the outputs and logs.
+    foreign: BTreeSet<String>,
+}
+
+impl RunFolder {
+    /// Where jobs' outputs go in the run folder at `path`.
+    pub fn output_dir(path: &Path) -> PathBuf {
+        path.join(OUTPUT)
+    }
+
+    /// Where attempts' stderr goes.
+    pub fn log_dir(path: &Path) -> PathBuf {
+        path.join(LOGS)
+    }
+
+    /// Removes what the last run wrote, unless someone else's file is in the way of this run or of these `outputs`.
+    pub fn replace(path: &Path, detail: Detail, outputs: &[&Path]) -> Result<(RunFolder, Recorder), InputError> {
+        let failed = |error: io::Error| {
+            InputError::new(
+                Origin::file(path, 0),
+                format!("cannot write the run here: {error}"),
+                "choose another --report",
+            )
+        };
+        fs::create_dir_all(path).map_err(failed)?;
+        let is_new = !path.join(MANIFEST).exists();
+        let mut manifest = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path.join(MANIFEST))
+            .map_err(failed)?;
+        let mut listed = String::new();
+        manifest.lock().and_then(|()| manifest.read_to_string(&mut listed)).map_err(failed)?;
+        let listed: BTreeSet<&str> = listed.lines().collect();
+        let is_ours =
+            |name: &String| listed.contains(name.as_str()) || listed.contains(UNFINISHED) && JOB_FILE.is_match(name);
+
+        let mut own = [SUMMARY, DRAFT].to_vec();
+        own.extend(Recorder::files(detail));
+        let (old, foreign): (Vec<String>, Vec<String>) = files(path).map_err(failed)?.into_iter().partition(is_ours);
+        let is_in_the_way = |name: &&String| {
+            let file = std::path::absolute(path.join(name)).unwrap_or_default();
+            own.contains(&name.as_str()) || outputs.iter().any(|output| file.starts_with(output))
+        };
+        if let Some(name) = foreign.iter().find(is_in_the_way) {
+            if is_new {
+                fs::remove_file(path.join(MANIFEST)).map_err(failed)?;
+            }
+            let cause = "this is in the way of the run, and yarnlab did not write it";
+            return Err(InputError::new(
+                Origin::file(&path.join(name), 0),
+                cause,
+                "move it, or choose another --report",
+            ));
+        }
+
+        let mut folder = RunFolder { path: path.to_owned(), manifest, own, foreign: foreign.into_iter().collect() };
+        folder.remove(&old).map_err(failed)?;
+        folder.list(folder.own.clone().into_iter().chain([UNFINISHED])).map_err(failed)?;
+        Ok((folder, Recorder::create(path, detail).map_err(failed)?))
+    }
+
+    /// Lists the files that the jobs wrote. What appears after this is someone else's.
+    pub fn claim_job_files(&mut self) -> io::Result<()> {
+        let written = files(&self.path)?.into_iter().filter(|name| name.contains('/') && !self.foreign.contains(name));
+        let written: Vec<String> = written.collect();
+        self.list(self.own.clone().into_iter().chain(written.iter().map(String::as_str)))
+    }
+
+    /// Writes the summary, whole or not at all: only a folder that has one is a finished run.
+    pub fn finish(self, summary: &Summary) -> io::Result<()> {
+        let (draft, path) = (self.path.join(DRAFT), self.path.join(SUMMARY));
+        let written =
+            fs::write(&draft, serde_json::to_string_pretty(summary)? + "\n").and_then(|()| fs::rename(&draft, &path));
+        written.map_err(|error| cannot_write(&path, &error))
+    }
+
+    fn remove(&self, old: &[String]) -> io::Result<()> {
+        // The summary goes first, so that half a run never looks like a whole one.
+        let (summary, rest): (Vec<_>, Vec<_>) = old.iter().partition(|name| *name == SUMMARY);
+        for name in summary.into_iter().chain(rest) {
+            if !name.ends_with('/') {
+                fs::remove_file(self.path.join(name))?;
+            }
+            // A folder that still holds something stays.
+            let folders = Path::new(name).ancestors().filter(|folder| !folder.as_os_str().is_empty());
+            folders.for_each(|folder| drop(fs::remove_dir(self.path.join(folder))));
+        }
+        Ok(())
+    }
+
+    fn list<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> io::Result<()> {
+        let text: String = names.flat_map(|name| [name, "\n"]).collect();
+        self.manifest.rewind()?;
+        let written = self.manifest.write_all(text.as_bytes()).and_then(|()| self.manifest.set_len(text.len() as u64));
+        written.map_err(|error| cannot_write(&self.path.join(MANIFEST), &error))
+    }
+}
+
+/// The files of a run folder, of its outputs and of its logs, in order. An empty folder among those counts as one,
+/// with a closing slash. Links are not followed.
+pub(super) fn files(root: &Path) -> io::Result<Vec<String>> {
+    let (mut found, mut folders) = (Vec::new(), vec![String::new()]);
+    while let Some(folder) = folders.pop() {
+        let before = found.len() + folders.len();
+        for entry in fs::read_dir(root.join(&folder))? {
+            let entry = entry?;
+            let name = format!("{folder}{}", entry.file_name().to_string_lossy());
+            if entry.file_type()?.is_dir() && (!folder.is_empty() || [OUTPUT, LOGS].contains(&name.as_str())) {
+                folders.push(name + "/");
+            } else {
+                found.push(name);
+            }
+        }
+        if found.len() + folders.len() == before && !folder.is_empty() {
+            found.push(folder);
+        }
+    }
+    found.sort();
+    Ok(found)
+}

@@ -1,0 +1,22 @@
+//! What a run leaves for people to read, all made from its journal: the console log, tables, metrics and summaries.
+//! `docs/run-folder.md` describes the files.
+
+mod attempts;
+mod console;
+mod containers;
+mod diff;
+mod folder;
+mod jobs;
+mod junit;
+mod measurements;
+mod recorder;
+mod summary;
+mod table;
+
+pub use console::{Console, clock};
+pub use diff::{Difference, diff};
+pub use folder::RunFolder;
+pub use junit::junit;
+pub use measurements::{Measurements, Selection};
+pub use recorder::Recorder;
+pub use summary::{Judgement, Summary};
