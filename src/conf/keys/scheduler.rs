@@ -181,7 +181,7 @@ keys! {
     FAIR_PREEMPTION_THRESHOLD: f32 = "yarn.scheduler.fair.preemption.cluster-utilization-threshold", "0.8";
     /// Fair: milliseconds from a container's warning to its kill.
     FAIR_KILL_WAIT: Time = "yarn.scheduler.fair.waitTimeBeforeKill", "15000";
-    /// Fair: further milliseconds, after that and four node heartbeats, before an application may preempt again.
+    /// Fair: further milliseconds, after that, before an application may preempt again.
     STARVATION_WAIT: Time = "yarn.scheduler.fair.waitTimeBeforeNextStarvationCheck", "10000";
     /// Fair: whether application masters may be preempted.
     MASTER_PREEMPTION: bool = "yarn.scheduler.fair.am.preemption", "true";

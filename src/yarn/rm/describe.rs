@@ -13,7 +13,10 @@ impl ResourceManager {
     /// The queue tree, and the traps in it for jobs whose master and tasks ask for these sizes.
     pub fn describe(&self, master: Resource, task: Resource) -> Description {
         let queues = self.queues();
-        let mut warnings = Vec::new();
+        let own = |queue: &QueueInfo| {
+            queue.warnings.iter().map(|text| format!("queue {}: {text}", queue.path)).collect::<Vec<_>>()
+        };
+        let mut warnings: Vec<_> = queues.iter().flat_map(own).collect();
         for queue in queues.iter().filter(|queue| queue.is_leaf) {
             let round =
                 |size| self.check_size(size, queue.id).and_then(|()| self.policy.round(size, queue.id, &self.cluster));

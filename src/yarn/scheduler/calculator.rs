@@ -69,6 +69,11 @@ impl Calculator {
         self.compare(a, b).is_lt()
     }
 
+    /// Whether `a` is more than `b`, with no second resource to break a tie.
+    pub fn dominates(&self, a: Resource, b: Resource) -> bool {
+        if self.counts_vcores { self.dominant_share(a) > self.dominant_share(b) } else { a.memory_mb > b.memory_mb }
+    }
+
     pub fn is_positive(&self, amount: Resource) -> bool {
         self.less(Resource::ZERO, amount)
     }

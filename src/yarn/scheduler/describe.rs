@@ -33,6 +33,8 @@ pub struct QueueInfo {
     pub max_running: Option<u32>,
     /// How it orders its applications or children, and whatever else sets it apart.
     pub notes: Vec<String>,
+    /// What is amiss in its configuration.
+    pub warnings: Vec<String>,
 }
 
 impl QueueInfo {
@@ -56,6 +58,7 @@ impl QueueInfo {
             always_admits_one: true,
             max_running: None,
             notes: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 

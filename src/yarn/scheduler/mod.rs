@@ -6,6 +6,7 @@ mod accounts;
 mod calculator;
 mod capacity;
 mod describe;
+mod fair;
 mod fifo;
 mod groups;
 mod policy;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::capacity::Capacity;
+use super::fair::Fair;
 use super::fifo::Fifo;
 use super::{Cluster, Policy};
 use crate::conf::keys::scheduler::SCHEDULER;
@@ -27,6 +28,7 @@ impl Default for Policies {
         let mut policies = Policies { factories: BTreeMap::new() };
         policies.register("fifo", |_, cluster| Ok(Fifo::new(cluster)));
         policies.register("capacity", Capacity::new);
+        policies.register("fair", Fair::new);
         policies
     }
 }

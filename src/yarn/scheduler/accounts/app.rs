@@ -113,6 +113,10 @@ impl App {
         self.demands.iter().flat_map(|demand| demand.reserved.iter().copied())
     }
 
+    pub fn reservation_count(&self) -> usize {
+        self.demands.iter().map(|demand| demand.reserved.len()).sum()
+    }
+
     /// The record of a priority, which is added if it is new.
     pub(super) fn demand_mut(&mut self, priority: i32) -> &mut Demand {
         let index = self.demands.iter().take_while(|demand| demand.priority < priority).count();

@@ -130,7 +130,16 @@ impl Cluster {
 
     /// The interest of a policy that changes nothing unless it can grant.
     pub fn interest_while_asked(&self) -> Interest {
-        if self.asking.is_empty() { Interest::ReservedOnly } else { Interest::FreeMemory }
+        match self.asking.is_empty() {
+            true => Interest::ReservedOnly,
+            false if self.asks_below_minimum() => Interest::Every,
+            false => Interest::FreeMemory,
+        }
+    }
+
+    /// That happens where the largest container is below the minimum allocation.
+    pub(super) fn asks_below_minimum(&self) -> bool {
+        self.smallest_ask_mb().is_some_and(|smallest| smallest < self.min_allocation.memory_mb)
     }
 
     /// A container, while it lives.
