@@ -17,3 +17,6 @@ pub mod mapreduce;
 pub mod scenario;
 
 pub mod report;
+pub mod exec;
+
+pub mod programs;

@@ -1,0 +1,40 @@
+//! Input formats: from paths to splits, and from a split to records.
+
+mod generated;
+mod lines;
+mod listing;
+mod split;
+mod text;
+
+pub use generated::Generated;
+pub(super) use lines::LineBuffer;
+pub use listing::Input;
+pub use split::{FilePart, InputFile, Piece, Split};
+pub use text::{CombinedInput, KeyValueInput, NLineInput, TextInput};
+
+use super::run::Cores;
+use super::{Datum, SubmitError, TaskResult};
+use crate::conf::Conf;
+
+/// Cuts a job's input into splits, and reads them.
+pub trait InputFormat: Send + Sync + 'static {
+    /// By default, files are cut at any byte.
+    fn splits(&self, input: &Input) -> Result<Vec<Split>, SubmitError> {
+        input.cut(input.files(), 1, |_| true)
+    }
+
+    fn open(&self, split: &Split, reading: &Reading) -> TaskResult<Box<dyn RecordReader>>;
+}
+
+/// The records of one split.
+pub trait RecordReader {
+    /// The next key and value.
+    fn read(&mut self) -> TaskResult<Option<(Datum<'_>, Datum<'_>)>>;
+}
+
+/// What a format needs to open a split.
+#[derive(Clone)]
+pub struct Reading {
+    pub conf: Conf,
+    pub(super) cores: Cores,
+}

@@ -1,0 +1,13 @@
+//! Runs a command as a mapper, a combiner or a reducer. Models Hadoop Streaming's `PipeMapRed`.
+
+mod command;
+mod environment;
+mod explain;
+mod process;
+mod protocol;
+mod script;
+mod workspace;
+
+pub use protocol::Encoding;
+pub use script::Script;
+pub(super) use workspace::{JobFiles, Workspace};
