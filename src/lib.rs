@@ -16,7 +16,11 @@ pub mod mapreduce;
 
 pub mod scenario;
 
-pub mod report;
 pub mod exec;
+pub mod report;
 
 pub mod programs;
+
+pub mod hdfs;
+
+pub mod sim;

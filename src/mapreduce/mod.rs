@@ -1,9 +1,26 @@
-//! MapReduce on top of YARN: the client, the application master and the task processes.
+//! MapReduce on top of YARN: submission, the application master, the shuffle, and what tasks cost.
 
+mod allocator;
 mod costs;
+mod effort;
+mod layout;
+mod ledger;
+mod master;
+mod outputs;
 mod settings;
+mod shuffle;
 mod spec;
+mod speculator;
+mod submitter;
+mod uber;
 
 pub use costs::{Cost, Costs};
+pub(crate) use effort::{Effort, Tasks};
+pub(crate) use layout::Layout;
+pub(crate) use ledger::AttemptKey;
+pub(crate) use master::{History, Master, Order, Permission};
+pub(crate) use outputs::{MapOutputs, Output};
 pub use settings::{JobSettings, TaskSettings};
+pub(crate) use shuffle::{Fetch, Shuffle, Wanted};
 pub use spec::{JobSpec, Model, RecordedTask, RecordedTasks, Tuning, Workload};
+pub(crate) use submitter::{Staged, Submitter};

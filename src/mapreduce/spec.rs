@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::JobSettings;
 use crate::engine::{Distribution, Time};
+use crate::exec::Plan;
 use crate::terms::NodeId;
 
 /// One job of a run, with its arrival and size already drawn.
@@ -26,6 +27,11 @@ pub struct JobSpec {
 /// What a job's tasks do.
 #[derive(Clone)]
 pub enum Workload {
+    /// A program's jobs, which really run. With `input_size`, their input behaves as if it were that large.
+    Real {
+        plan: Plan,
+        input_size: Option<u64>,
+    },
     Modelled(Arc<Model>),
 }
 

@@ -150,7 +150,7 @@ impl Scenario {
         let mut has_cluster = JobSettings::read(&self.conf)?.runner == Mode::Yarn;
         let mut run_tasks = 0;
         for (number, job) in (1..).zip(&jobs) {
-            let Workload::Modelled(model) = &job.workload;
+            let Workload::Modelled(model) = &job.workload else { continue };
             let [maps, reduces] = task_counts(model);
             run_tasks += maps + reduces;
             let excess = if model.settings.runner == Mode::Local {

@@ -176,6 +176,8 @@ pub enum TaskKind {
 }
 
 impl TaskKind {
+    pub const ALL: [TaskKind; 2] = [TaskKind::Map, TaskKind::Reduce];
+
     /// The letter in task ids and part files.
     pub fn letter(self) -> char {
         match self {
@@ -187,7 +189,7 @@ impl TaskKind {
     /// Reads a task's short name, such as `m_000001`.
     pub fn read_short_name(name: &str) -> Option<(TaskKind, u32)> {
         let (letter, index) = name.split_once('_')?;
-        let kind = [TaskKind::Map, TaskKind::Reduce].into_iter().find(|kind| letter.chars().eq([kind.letter()]))?;
+        let kind = TaskKind::ALL.into_iter().find(|kind| letter.chars().eq([kind.letter()]))?;
         Some((kind, index.parse().ok()?))
     }
 }

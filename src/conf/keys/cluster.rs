@@ -25,8 +25,6 @@ keys! {
     BLOCK_SIZE: Bytes = "dfs.blocksize", "134217728", old ["dfs.block.size"];
     /// Copies of each block.
     REPLICATION: u32 = "dfs.replication", "3";
-    /// With the next one: a silent DataNode is dead after twice this, in milliseconds, plus ten heartbeats.
+    /// A silent DataNode is dead after twice this many milliseconds, plus 30 s.
     DATANODE_RECHECK: Time = "dfs.namenode.heartbeat.recheck-interval", "300000", old ["heartbeat.recheck.interval"];
-    /// Seconds between a DataNode's heartbeats.
-    DATANODE_HEARTBEAT: String = "dfs.heartbeat.interval", "3";
 }

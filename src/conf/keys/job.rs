@@ -42,8 +42,8 @@ keys! {
     AM_RECOVERY: bool = "yarn.app.mapreduce.am.job.recovery.enable", "true";
     /// Milliseconds between the application master's heartbeats.
     AM_HEARTBEAT: Time = "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", "1000";
-    /// Milliseconds for which the application master bears with a ResourceManager that it cannot reach.
-    RM_CONNECT_WAIT: Time = "yarn.resourcemanager.connect.max-wait.ms", "900000";
+    /// The application master allows no commit if it has not heard from the ResourceManager for this many milliseconds.
+    COMMIT_WINDOW: Time = "yarn.app.mapreduce.am.job.committer.commit-window", "10000";
     /// Milliseconds between the client's polls for progress.
     CLIENT_POLL: Time = "mapreduce.client.progressmonitor.pollinterval", "1000", old ["jobclient.progress.monitor.poll.interval"];
     /// Copies of the job's staged files.

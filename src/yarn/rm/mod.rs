@@ -127,6 +127,11 @@ impl ResourceManager {
         });
     }
 
+    /// Whether the scheduler counts vcores as well as memory.
+    pub fn counts_vcores(&self) -> bool {
+        self.policy.counts_vcores()
+    }
+
     /// The longest that the RM may wait before it acts on its own.
     pub fn patience(&self) -> Time {
         self.policy.patience() + self.recovering_until.map_or(Time::ZERO, |until| until - self.cluster.now)

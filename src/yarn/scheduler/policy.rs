@@ -35,6 +35,11 @@ pub trait Policy: Send {
         Ok(Calculator::MEMORY.container_size(size, smallest, smallest, cluster.max_allocation(queue)))
     }
 
+    /// Whether application masters are told that vcores count as well as memory.
+    fn counts_vcores(&self) -> bool {
+        false
+    }
+
     /// How much more an application is told that it could get. By default, all that is free.
     fn headroom(&mut self, _app: AppId, cluster: &Cluster) -> Resource {
         cluster.free().max(Resource::ZERO)

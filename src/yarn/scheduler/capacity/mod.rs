@@ -200,6 +200,10 @@ impl Capacity {
 }
 
 impl Policy for Capacity {
+    fn counts_vcores(&self) -> bool {
+        self.calculator.counts_vcores
+    }
+
     fn offer(&mut self, node: NodeId, cluster: &mut Cluster) {
         if cluster.node(node).reservation.is_some() {
             self.offer_to_reservation(node, cluster);

@@ -160,6 +160,10 @@ impl Fair {
 }
 
 impl Policy for Fair {
+    fn counts_vcores(&self) -> bool {
+        true
+    }
+
     fn offer(&mut self, node: NodeId, cluster: &mut Cluster) {
         self.heartbeat(node, cluster);
     }

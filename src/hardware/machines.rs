@@ -1,0 +1,258 @@
+//! The work that runs on a cluster's disks, links and cores.
+
+use std::sync::Arc;
+
+use slotmap::{SlotMap, new_key_type};
+use smallvec::SmallVec;
+
+use super::server::Server;
+use super::{End, Topology};
+use crate::engine::Time;
+use crate::terms::NodeId;
+
+new_key_type! {
+    /// Work that has been started.
+    pub struct WorkId;
+}
+
+/// One disk, one direction of a link, or the cores of one machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ServerId(u32);
+
+/// A machine's servers, in the order in which they are numbered. The racks' follow those of the last machine.
+#[derive(Clone, Copy)]
+enum Part {
+    Cores,
+    Disk,
+    Out,
+    In,
+}
+
+impl Part {
+    const COUNT: u32 = 4;
+
+    fn of(self, node: NodeId) -> ServerId {
+        ServerId(node.0 * Part::COUNT + self as u32)
+    }
+}
+
+/// What a piece of work asks of each server. All serve it at once, and it ends when the last has.
+#[derive(Debug, Default)]
+pub struct Load(SmallVec<[(ServerId, f64); 8]>);
+
+impl Load {
+    /// Seconds on one core of normal speed.
+    pub fn compute(&mut self, node: NodeId, secs: f64) {
+        self.add(Part::Cores.of(node), secs);
+    }
+
+    /// Bytes read or written.
+    pub fn disk(&mut self, node: NodeId, bytes: f64) {
+        self.add(Part::Disk.of(node), bytes);
+    }
+
+    pub fn scale(&mut self, factor: f64) {
+        self.0.iter_mut().for_each(|(_, amount)| *amount *= factor);
+    }
+
+    fn add(&mut self, server: ServerId, amount: f64) {
+        match self.0.iter_mut().find(|(other, _)| *other == server) {
+            Some((_, total)) => *total += amount,
+            None if amount > 0.0 => self.0.push((server, amount)),
+            None => {}
+        }
+    }
+}
+
+/// Every server of a cluster, and the work on them. `T` says whose the work is.
+///
+/// Whoever changes something passes `timer`, and must call [`Machines::wake`] at the moments that it is given.
+pub struct Machines<T> {
+    topology: Arc<Topology>,
+    servers: Vec<Server>,
+    works: SlotMap<WorkId, Work<T>>,
+    /// Each is one more server, on the way of the transfers that cross it.
+    slow_links: Vec<([End; 2], ServerId)>,
+}
+
+struct Work<T> {
+    owner: T,
+    unfinished: u32,
+    shares: SmallVec<[Share; 6]>,
+}
+
+struct Share {
+    server: ServerId,
+    amount: f32,
+    goal: f64,
+}
+
+impl<T> Machines<T> {
+    pub fn new(topology: Arc<Topology>) -> Self {
+        let of_nodes = topology
+            .node_ids()
+            .map(|node| topology.node(node))
+            .flat_map(|spec| [(spec.speed, spec.cores), (spec.disk, 1), (spec.network, 1), (spec.network, 1)]);
+        let of_racks = std::iter::repeat_n((topology.rack_uplink(), 1), 2 * topology.rack_count());
+        let servers = of_nodes.chain(of_racks).map(|(speed, lanes)| Server::new(speed, lanes)).collect();
+        Machines { topology, servers, works: SlotMap::with_key(), slow_links: Vec::new() }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.works.is_empty()
+    }
+
+    /// Adds to `load` a transfer over every link between two machines.
+    pub fn send(&self, load: &mut Load, from: NodeId, to: NodeId, bytes: f64) {
+        if from == to {
+            return;
+        }
+        load.add(Part::Out.of(from), bytes);
+        load.add(Part::In.of(to), bytes);
+        let (source, target) = (self.topology.rack_of(from), self.topology.rack_of(to));
+        if source != target {
+            let first = self.topology.node_count() as u32 * Part::COUNT;
+            load.add(ServerId(first + 2 * source.0), bytes);
+            load.add(ServerId(first + 2 * target.0 + 1), bytes);
+        }
+        for &(link, server) in &self.slow_links {
+            if End::joins(link, End::Node(from), End::Node(to), &self.topology) {
+                load.add(server, bytes);
+            }
+        }
+    }
+
+    /// Adds to `load` a read of one machine's disk by another, or by itself.
+    pub fn read(&self, load: &mut Load, from: NodeId, to: NodeId, bytes: f64) {
+        load.disk(from, bytes);
+        self.send(load, from, to, bytes);
+    }
+
+    /// Starts work, unless the load is empty.
+    pub fn start(&mut self, now: Time, load: &Load, owner: T, mut timer: impl FnMut(Time, ServerId)) -> Option<WorkId> {
+        if load.0.is_empty() {
+            return None;
+        }
+        let id = self.works.insert(Work { owner, unfinished: load.0.len() as u32, shares: SmallVec::new() });
+        let shares = &mut self.works[id].shares;
+        for &(server, amount) in &load.0 {
+            let serving = &mut self.servers[server.0 as usize];
+            shares.push(Share { server, amount: amount as f32, goal: serving.add(now, amount, id) });
+            serving.earlier_timer().into_iter().for_each(|at| timer(at, server));
+        }
+        Some(id)
+    }
+
+    /// Answers a timer, and hands the owner of each finished work to `finished`.
+    pub fn wake(
+        &mut self,
+        now: Time,
+        server: ServerId,
+        mut finished: impl FnMut(T),
+        mut timer: impl FnMut(Time, ServerId),
+    ) {
+        let works = &mut self.works;
+        let serving = &mut self.servers[server.0 as usize];
+        serving.wake(now, |id| {
+            works[id].unfinished -= 1;
+            if works[id].unfinished == 0 {
+                works.remove(id).into_iter().for_each(|work| finished(work.owner));
+            }
+        });
+        serving.earlier_timer().into_iter().for_each(|at| timer(at, server));
+    }
+
+    pub fn cancel(&mut self, now: Time, id: WorkId, mut timer: impl FnMut(Time, ServerId)) {
+        for share in self.works.remove(id).into_iter().flat_map(|work| work.shares) {
+            let serving = &mut self.servers[share.server.0 as usize];
+            serving.remove(now, id);
+            serving.earlier_timer().into_iter().for_each(|at| timer(at, share.server));
+        }
+    }
+
+    /// How far its slowest server is with a piece of work, from 0 to 1.
+    pub fn progress(&self, now: Time, id: WorkId) -> f64 {
+        let left =
+            |share: &Share| (share.goal - self.servers[share.server.0 as usize].reading(now)) / share.amount as f64;
+        let most_left = self.works.get(id).map_or(0.0, |work| work.shares.iter().map(left).fold(0.0, f64::max));
+        (1.0 - most_left).max(0.0)
+    }
+
+    /// Makes a machine's cores and disk `factor` times slower than it was built.
+    pub fn slow_node(&mut self, now: Time, node: NodeId, factor: f64, mut timer: impl FnMut(Time, ServerId)) {
+        let spec = *self.topology.node(node);
+        for (part, speed, lanes) in [(Part::Cores, spec.speed, spec.cores), (Part::Disk, spec.disk, 1)] {
+            let serving = &mut self.servers[part.of(node).0 as usize];
+            serving.set_speed(now, speed / factor, lanes);
+            serving.earlier_timer().into_iter().for_each(|at| timer(at, part.of(node)));
+        }
+    }
+
+    /// From now on, transfers that cross `link` share a `factor`th of the speed of its slower end.
+    pub fn slow_link(&mut self, link: [End; 2], factor: f64) -> ServerId {
+        let speed = |end| match end {
+            End::Node(node) => self.topology.node(node).network,
+            End::Rack(_) | End::Manager => self.topology.rack_uplink(),
+        };
+        let server = ServerId(self.servers.len() as u32);
+        self.servers.push(Server::new(speed(link[0]).min(speed(link[1])) / factor, 1));
+        self.slow_links.push((link, server));
+        server
+    }
+
+    /// Takes a slow link away, also from the transfers that are under way.
+    pub fn mend_link(&mut self, now: Time, server: ServerId, mut timer: impl FnMut(Time, ServerId)) {
+        self.slow_links.retain(|&(_, other)| other != server);
+        let serving = &mut self.servers[server.0 as usize];
+        serving.set_speed(now, 1e18, 1);
+        serving.earlier_timer().into_iter().for_each(|at| timer(at, server));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::EventQueue;
+    use crate::hardware::NodeSpec;
+    use crate::terms::RackId;
+
+    /// Four machines in two racks: 2 cores, disks of 100 and links of 50 bytes a second, uplinks of 40.
+    fn machines() -> Machines<usize> {
+        let spec = |rack| NodeSpec { rack: RackId(rack), cores: 2, disk: 100.0, network: 50.0, ..NodeSpec::default() };
+        Machines::new(Arc::new(Topology::new([0, 0, 1, 1].map(spec).to_vec(), 40.0)))
+    }
+
+    fn seconds_taken(loads: &[&dyn Fn(&Machines<usize>, &mut Load)]) -> Vec<f64> {
+        let (mut machines, mut queue) = (machines(), EventQueue::default());
+        for (owner, fill) in loads.iter().enumerate() {
+            let mut load = Load::default();
+            fill(&machines, &mut load);
+            machines.start(Time::ZERO, &load, owner, |at, server| queue.push(at, server));
+        }
+        let mut ends = vec![0.0; loads.len()];
+        while let Some((now, server)) = queue.pop_until(Time::NEVER) {
+            machines.wake(now, server, |owner| ends[owner] = now.secs(), |at, server| queue.push(at, server));
+        }
+        ends
+    }
+
+    #[test]
+    fn a_disk_is_shared_equally_and_the_survivor_speeds_up() {
+        // Both get 50 a second until the first ends at 2 s; the other has 200 left, at 100 a second.
+        let ends = seconds_taken(&[&|_, load| load.disk(NodeId(0), 100.0), &|_, load| load.disk(NodeId(0), 300.0)]);
+        assert_eq!(ends, [2.0, 4.0]);
+    }
+
+    #[test]
+    fn a_task_uses_one_core_at_most_and_a_crowd_shares_them() {
+        let task = |_: &Machines<usize>, load: &mut Load| load.compute(NodeId(0), 6.0);
+        assert_eq!(seconds_taken(&[&task]), [6.0]);
+        assert_eq!(seconds_taken(&[&task, &task, &task]), [9.0; 3]);
+    }
+
+    #[test]
+    fn a_read_goes_at_the_speed_of_the_narrowest_part_of_its_path() {
+        let read_from = |node| seconds_taken(&[&move |machines, load| machines.read(load, node, NodeId(0), 200.0)])[0];
+        assert_eq!([0, 1, 2].map(NodeId).map(read_from), [2.0, 4.0, 5.0]);
+    }
+}

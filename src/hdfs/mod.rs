@@ -1,0 +1,7 @@
+//! Blocks and their replicas: where they are put, which one is read, and how lost ones are made again.
+
+mod name_node;
+mod placement;
+
+pub use name_node::{BlockId, FileId, NameNode, Repair};
+pub use placement::Replicas;

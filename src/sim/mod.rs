@@ -1,0 +1,23 @@
+//! The world: it owns the components, delivers their messages, does their I/O, applies faults and checks invariants.
+//!
+//! [`World`] is one type, and each file gives it one of its jobs.
+
+mod applications;
+mod client;
+mod event;
+mod faults;
+mod handles;
+mod invariants;
+mod jobs;
+mod nodes;
+mod outages;
+mod outcome;
+mod processes;
+mod reducers;
+mod tasks;
+mod watch;
+mod world;
+
+pub use handles::{Application, ApplicationReport, Job, YarnClient};
+pub use outcome::{JobOutcome, Outcome, SimError};
+pub use world::{Options, World};

@@ -1,0 +1,99 @@
+//! When each NodeManager's heartbeat is due.
+
+use smallvec::SmallVec;
+
+use crate::engine::{Stream, Time};
+use crate::terms::NodeId;
+
+/// The nodes in the order of their phase, and one cursor that walks them. Heartbeats that nobody asks for cost
+/// nothing: the cursor jumps over them.
+#[derive(Debug)]
+pub(crate) struct Heartbeats {
+    period: u64,
+    /// The nodes of each millisecond of the period, in order.
+    by_phase: Vec<SmallVec<[NodeId; 4]>>,
+    /// A bit for each millisecond that has nodes.
+    occupied: Vec<u64>,
+    /// When each node's period last began anew.
+    origin: Vec<Time>,
+    /// The first millisecond that has not been played or skipped.
+    cursor: Time,
+}
+
+impl Heartbeats {
+    pub fn new(nodes: usize, period: Time, stream: &mut Stream) -> Heartbeats {
+        let period = period.millis();
+        let mut heartbeats = Heartbeats {
+            period,
+            by_phase: vec![SmallVec::new(); period as usize],
+            occupied: vec![0; (period as usize).div_ceil(64)],
+            origin: Vec::with_capacity(nodes),
+            cursor: Time::ZERO,
+        };
+        for node in 0..nodes as u32 {
+            heartbeats.origin.push(Time::from_millis(stream.below(period)));
+            heartbeats.insert(NodeId(node));
+        }
+        heartbeats
+    }
+
+    /// The next millisecond in which a heartbeat is due, `now` included unless it has been played.
+    pub fn next_due(&self, now: Time) -> Time {
+        let from = self.cursor.max(now);
+        let phase = self.phase(from);
+        let next = self.first_occupied(phase).or_else(|| Some(self.first_occupied(0)? + self.period as usize));
+        next.map_or(Time::NEVER, |next| from + Time::from_millis((next - phase) as u64))
+    }
+
+    /// The nodes whose heartbeat is due at `now`, leaving out any that has just sent one of its own accord.
+    pub fn due(&self, now: Time) -> impl Iterator<Item = NodeId> {
+        let is_first_round = now.millis() < self.period;
+        let nodes = self.by_phase[self.phase(now)].iter().copied();
+        nodes.filter(move |node| is_first_round || self.origin[node.index()] != now)
+    }
+
+    /// Moves the cursor past `now`.
+    pub fn pass(&mut self, now: Time) {
+        self.cursor = now + Time::from_millis(1);
+    }
+
+    /// The node has sent a heartbeat out of turn, and its period begins anew.
+    pub fn restart(&mut self, node: NodeId, now: Time) {
+        let phase = self.phase(self.origin[node.index()]);
+        self.by_phase[phase].retain(|other| *other != node);
+        if self.by_phase[phase].is_empty() {
+            self.occupied[phase / 64] &= !(1 << (phase % 64));
+        }
+        self.origin[node.index()] = now;
+        self.insert(node);
+    }
+
+    /// When the node's last heartbeat was due, played or not.
+    pub fn last(&self, node: NodeId, now: Time) -> Time {
+        now.last_tick(self.origin[node.index()], Time::from_millis(self.period)).min(now)
+    }
+
+    pub fn next(&self, node: NodeId, now: Time) -> Time {
+        now.next_tick(self.origin[node.index()], Time::from_millis(self.period))
+    }
+
+    fn insert(&mut self, node: NodeId) {
+        let phase = self.phase(self.origin[node.index()]);
+        let nodes = &mut self.by_phase[phase];
+        nodes.insert(nodes.partition_point(|other| *other < node), node);
+        self.occupied[phase / 64] |= 1 << (phase % 64);
+    }
+
+    fn phase(&self, at: Time) -> usize {
+        (at.millis() % self.period) as usize
+    }
+
+    fn first_occupied(&self, from: usize) -> Option<usize> {
+        let rest = self.occupied[from / 64] >> (from % 64);
+        if rest != 0 {
+            return Some(from + rest.trailing_zeros() as usize);
+        }
+        let word = (from / 64 + 1..self.occupied.len()).find(|&word| self.occupied[word] != 0)?;
+        Some(word * 64 + self.occupied[word].trailing_zeros() as usize)
+    }
+}
