@@ -59,7 +59,7 @@ impl FaultKind {
             FaultKind::Link(_) => &["between", "for"],
             FaultKind::KillMaster => &["job"],
             FaultKind::Attempt(_) => &["job", "task", "times"],
-            FaultKind::RestartRm => &["for"],
+            FaultKind::RestartRm => &[],
         }
     }
 }
