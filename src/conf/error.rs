@@ -49,6 +49,7 @@ impl fmt::Display for InputError {
             Origin::File { path, line: 0 } => write!(f, "{}: ", path.display())?,
             Origin::File { path, line } => write!(f, "{}:{line}: ", path.display())?,
         }
-        write!(f, "{}\n  help: {}", self.cause, self.remedy)
+        f.write_str(&self.cause)?;
+        if self.remedy.is_empty() { Ok(()) } else { write!(f, "\n  help: {}", self.remedy) }
     }
 }

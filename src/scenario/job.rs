@@ -8,8 +8,9 @@ use super::names::Names;
 use super::read::Read;
 use super::units::Unit;
 use crate::conf::Conf;
-use crate::conf::keys::job::{QUEUE, REDUCES};
+use crate::conf::keys::job::{FRAMEWORK, QUEUE, REDUCES};
 use crate::engine::{Distribution, Stream, Time};
+use crate::exec::Plan;
 use crate::mapreduce::{JobSpec, Tuning, Workload};
 
 pub(super) const MAX_JOBS: u32 = 1_000_000;
@@ -128,7 +129,7 @@ impl Pick {
 /// One `[[job]]`.
 #[derive(Clone)]
 pub(super) struct JobEntry {
-    pub name: Arc<str>,
+    name: Arc<str>,
     /// The length of a stream.
     count: Option<u32>,
     submit_at: Distribution,
@@ -138,7 +139,7 @@ pub(super) struct JobEntry {
 }
 
 #[derive(Clone)]
-pub(super) enum Work {
+enum Work {
     Modelled(Shape),
     /// One for each job of the entry, since each has its own output folder.
     Real(Vec<Workload>),
@@ -172,6 +173,32 @@ impl JobEntry {
             submitter: Submitter::read(table, layers)?,
             work,
         })
+    }
+
+    /// The one job of a command line.
+    pub fn command(name: &str, workload: Workload) -> JobEntry {
+        let (submit_at, every) = (Distribution::Constant(0.0), Distribution::Constant(0.0));
+        let work = Work::Real(vec![workload]);
+        JobEntry { name: name.into(), count: None, submit_at, every, submitter: Submitter::default(), work }
+    }
+
+    /// The real jobs, by name.
+    pub fn plans(&self) -> Vec<(Arc<str>, &Plan)> {
+        let Work::Real(workloads) = &self.work else { return Vec::new() };
+        let named = Names::of(&self.name, self.count).zip(workloads);
+        named
+            .filter_map(|(name, work)| if let Workload::Real { plan, .. } = work { Some((name, plan)) } else { None })
+            .collect()
+    }
+
+    /// Gives real jobs to the local runner, and leaves modelled ones out.
+    pub fn make_local(&mut self) {
+        let Work::Real(workloads) = &mut self.work else { return self.count = Some(0) };
+        for workload in workloads {
+            if let Workload::Real { plan, .. } = workload {
+                plan.jobs_mut().iter_mut().for_each(|job| job.conf_mut().set(FRAMEWORK.name(), "local"));
+            }
+        }
     }
 
     pub fn jobs(&self, seed: u64) -> impl Iterator<Item = JobSpec> {

@@ -7,11 +7,13 @@ use super::cluster::{self, TEXTBOOK_NODES, TEXTBOOK_RACKS};
 use super::document::{Node, Setting};
 use super::fault_toml::FaultReader;
 use super::job::{JobEntry, Layers, MAX_JOBS, MAX_TASKS};
+use super::modelled::task_counts;
 use super::names::Names;
 use super::read::Read;
+use super::real::{self, Planner};
 use super::trace::TraceFile;
 use super::units::Unit;
-use super::{FaultKind, Harm, Scenario, expect, task_counts};
+use super::{FaultKind, Harm, Registry, Scenario, Size, expect};
 use crate::conf::keys::job::{FRAMEWORK, PROGRESS_INTERVAL, RETRY_ELSEWHERE};
 use crate::conf::{Conf, InputError, Origin, Standing, read_text};
 use crate::engine::Distribution;
@@ -26,29 +28,30 @@ const MAX_RUN_TASKS: u64 = 1_000_000_000;
 
 /// A scenario's text, parsed but not yet checked. It can be loaded many times, with different options.
 #[derive(Clone, Debug)]
-pub struct Source(Arc<Node>);
+pub struct Source(Node);
 
 impl Source {
     pub fn read(path: &Path) -> Result<Source, InputError> {
-        Ok(Source(Arc::new(Node::parse(&read_text(path)?, path)?)))
+        Ok(Source(Node::parse(&read_text(path)?, path)?))
     }
 
     /// Paths in `text` are relative to `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Source, InputError> {
-        Ok(Source(Arc::new(Node::parse(text, &folder.join("<scenario>"))?)))
+        Ok(Source(Node::parse(text, &folder.join("<scenario>"))?))
     }
 }
 
 /// The textbook cluster, with no jobs.
 impl Default for Source {
     fn default() -> Self {
-        Source(Arc::new(Node::empty()))
+        Source(Node::empty())
     }
 }
 
 /// What a command line says over a scenario.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct LoadOptions {
+    pub registry: Registry,
     pub seed: Option<u64>,
     pub conf_dir: Option<PathBuf>,
     /// Over every file, and over the job fields that stand for a property.
@@ -60,6 +63,23 @@ pub struct LoadOptions {
     pub ignore_own_outputs: bool,
     /// Takes the place of the scenario's jobs, traces and expectations.
     pub command: Option<CommandJob>,
+}
+
+impl LoadOptions {
+    /// No changes. Real jobs write under `output`, in the working folder.
+    pub fn new(registry: Registry) -> LoadOptions {
+        let (seed, conf_dir, properties, settings, ignore_own_outputs, command) = Default::default();
+        LoadOptions {
+            registry,
+            seed,
+            conf_dir,
+            properties,
+            settings,
+            output_dir: "output".into(),
+            ignore_own_outputs,
+            command,
+        }
+    }
 }
 
 /// A program with Hadoop's own arguments, whose paths are relative to the working folder.
@@ -81,22 +101,29 @@ pub struct Exploration {
 
 impl Scenario {
     /// Checks all of a scenario, and reads the folders and traces that it names.
-    pub fn load(source: Source, options: LoadOptions) -> Result<Scenario, InputError> {
+    pub fn load(source: &Source, options: &LoadOptions) -> Result<Scenario, InputError> {
         let root = &with_settings(&source.0, &options.settings)?;
         let seed = root.only(&[KEYS])?.get("seed", seed)?;
         let seed = options.seed.or(seed).unwrap_or(0);
         let mut warnings = Vec::new();
-        let conf = cluster_conf(root, &options, &mut warnings)?;
+        let conf = cluster_conf(root, options, &mut warnings)?;
         let layers = Layers { cluster: &conf, command_line: &options.properties };
 
         let tables = |key| if options.command.is_some() { &[] } else { root.list(key) };
         let names =
             options.command.as_ref().map_or_else(|| Names::read(root), |job| Ok(Names::for_command(&job.program)))?;
         let order = names.order(tables("job"))?;
-        let entries = tables("job").iter().zip(names.iter()).map(|(table, name)| {
-            JobEntry::read(table, name, &layers, |_, _| Err(table.error("real jobs cannot run yet", "model the job")))
-        });
-        let entries = entries.collect::<Read<Vec<_>>>()?;
+        let planner = Planner { programs: &options.registry.programs, options, names: &names, tables: tables("job") };
+        let mut entries = Vec::new();
+        for (table, name) in tables("job").iter().zip(names.iter()) {
+            let entry = JobEntry::read(table, name, &layers, |name, conf| planner.job(table, name, conf))?;
+            warnings.extend(plan_warnings(&entry, &table.origin));
+            entries.push(entry);
+        }
+        if let Some(job) = &options.command {
+            entries.push(JobEntry::command(&job.program, planner.command(job, conf.clone())?));
+            warnings.extend(plan_warnings(&entries[0], &Origin::Unknown));
+        }
 
         let files =
             tables("trace").iter().map(|table| TraceFile::read(table, &mut warnings)).collect::<Read<Vec<_>>>()?;
@@ -109,13 +136,12 @@ impl Scenario {
         let faults = FaultReader { topology: &topology, names: &names, seed };
         let faults = root.list("fault").iter().enumerate().map(|(index, table)| faults.read(index, table));
         let measure_from = root.get("measure", |table| table.only(&[&["from"]])?.get("from", Node::time))?;
-        for conf in
-            [root].into_iter().chain(tables("job")).chain(tables("trace")).filter_map(|table| table.child("conf"))
-        {
-            warnings.extend(misspelt(&conf.properties()?));
-        }
-        warnings.extend(misspelt(&options.properties));
-        let scenario = Scenario {
+        let own_conf = |table: &Node| table.get("conf", Node::properties).transpose();
+        let job_properties: Vec<Conf> =
+            tables("job").iter().chain(tables("trace")).filter_map(own_conf).collect::<Read<_>>()?;
+        let written = own_conf(root).transpose()?;
+        warnings.extend(written.iter().chain(&job_properties).chain([&options.properties]).flat_map(misspelt));
+        let mut scenario = Scenario {
             seed,
             costs: root.get("costs", cluster::costs)?.unwrap_or_default(),
             faults: faults.collect::<Read<_>>()?,
@@ -125,19 +151,21 @@ impl Scenario {
             topology: Arc::new(topology),
             conf,
             warnings,
-            source,
-            options,
+            job_properties,
+            limits: root.get("limits", real::limits)?.unwrap_or_default(),
+            registry: options.registry.clone(),
+            size: Size::default(),
             names,
             entries,
             order,
             traces,
         };
-        scenario.check_jobs(root)?;
+        scenario.size = scenario.check_jobs(root)?;
         Ok(scenario)
     }
 
     /// Holds the drawn jobs to the limits, and refuses what local mode cannot do.
-    fn check_jobs(&self, root: &Node) -> Read<()> {
+    fn check_jobs(&self, root: &Node) -> Read<Size> {
         let jobs = self.jobs();
         let table_of = |job: &str| {
             let mut tables = root.list("job").iter().chain(root.list("trace")).zip(self.names.iter());
@@ -150,7 +178,15 @@ impl Scenario {
         let mut has_cluster = JobSettings::read(&self.conf)?.runner == Mode::Yarn;
         let mut run_tasks = 0;
         for (number, job) in (1..).zip(&jobs) {
-            let Workload::Modelled(model) = &job.workload else { continue };
+            let model = match &job.workload {
+                Workload::Modelled(model) => model,
+                Workload::Real { plan, .. } => {
+                    for job in plan.jobs() {
+                        has_cluster |= JobSettings::read(job.conf())?.runner == Mode::Yarn;
+                    }
+                    continue;
+                }
+            };
             let [maps, reduces] = task_counts(model);
             run_tasks += maps + reduces;
             let excess = if model.settings.runner == Mode::Local {
@@ -168,7 +204,7 @@ impl Scenario {
         let mut faults = self.faults.iter().zip(root.list("fault"));
         match faults.find(|(fault, _)| !has_cluster && !matches!(fault.harm, Harm::Attempt { .. })) {
             Some((fault, table)) => Err(needs_yarn(table, fault.kind().name())),
-            None => Ok(()),
+            None => Ok(Size { jobs: jobs.len(), tasks: run_tasks }),
         }
     }
 }
@@ -219,6 +255,11 @@ fn cluster_conf(root: &Node, options: &LoadOptions, warnings: &mut Vec<InputErro
         ));
     }
     Ok(conf)
+}
+
+fn plan_warnings(entry: &JobEntry, origin: &Origin) -> Vec<InputError> {
+    let warnings = entry.plans().into_iter().take(1).flat_map(|(_, plan)| plan.warnings());
+    warnings.map(|warning| InputError::new(origin.clone(), warning, "")).collect()
 }
 
 fn misspelt(conf: &Conf) -> impl Iterator<Item = InputError> {

@@ -11,9 +11,11 @@ mod metric;
 mod modelled;
 mod names;
 mod read;
+mod real;
 mod trace;
 mod units;
 
+use std::path::Path;
 use std::sync::Arc;
 
 pub use document::Setting;
@@ -22,13 +24,30 @@ pub use fault::{AttemptHarm, Condition, Endpoint, Fault, Harm, LinkHarm, NodeHar
 pub use fault_toml::FaultKind;
 pub use load::{CommandJob, Exploration, LoadOptions, Source};
 pub use metric::{Metric, Statistic};
-pub use modelled::task_counts;
 pub use units::Unit;
 
+use crate::conf::keys::job::FRAMEWORK;
 use crate::conf::{Conf, InputError};
 use crate::engine::Time;
+use crate::exec::{Limits, Programs};
 use crate::hardware::Topology;
 use crate::mapreduce::{Costs, JobSpec};
+use crate::yarn::scheduler::Policies;
+
+/// The programs and policies that a scenario can name. [`registry`](crate::registry) gives the bundled ones.
+#[derive(Clone, Debug, Default)]
+pub struct Registry {
+    pub programs: Programs,
+    pub policies: Policies,
+}
+
+/// How much work a scenario is, under the seed that it was loaded with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    pub jobs: usize,
+    /// Those of modelled jobs: a real job's are known only once it is submitted.
+    pub tasks: u64,
+}
 
 /// Everything that a run depends on.
 #[derive(Clone)]
@@ -45,9 +64,11 @@ pub struct Scenario {
     pub exploration: Exploration,
     /// What the user should hear before the run.
     pub warnings: Vec<InputError>,
-    /// What it was loaded from, and how: enough to load a variant of it.
-    pub source: Source,
-    pub options: LoadOptions,
+    /// The `conf` tables of jobs and traces.
+    pub job_properties: Vec<Conf>,
+    pub limits: Limits,
+    pub registry: Registry,
+    size: Size,
     names: names::Names,
     entries: Vec<job::JobEntry>,
     /// For each entry, those that it comes after.
@@ -73,6 +94,24 @@ impl Scenario {
             jobs.extend(trace.jobs(self.seed));
         }
         jobs
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// Each real job's name, and the folder of its final output.
+    pub fn outputs(&self) -> impl DoubleEndedIterator<Item = (Arc<str>, &Path)> {
+        let plans = self.entries.iter().flat_map(job::JobEntry::plans);
+        plans.filter_map(|(name, plan)| Some((name, plan.jobs().last()?.output()?)))
+    }
+
+    /// The same real jobs, run by the local runner. Modelled jobs and traces are left out.
+    pub fn in_local_mode(&self) -> Scenario {
+        let mut local = Scenario { traces: Vec::new(), ..self.clone() };
+        local.conf.set(FRAMEWORK.name(), "local");
+        local.entries.iter_mut().for_each(job::JobEntry::make_local);
+        local
     }
 
     /// Whether a scope takes in a job. A queue may be named by any part of its path.

@@ -84,7 +84,7 @@ impl Shape {
 }
 
 /// How many maps and reducers a modelled job has.
-pub fn task_counts(model: &Model) -> [u64; 2] {
+pub(super) fn task_counts(model: &Model) -> [u64; 2] {
     let blocks = || model.input_size.div_ceil(model.settings.block_size);
     match &model.recorded {
         Some(tasks) => [tasks.maps.len() as u64, tasks.reduces.len() as u64],
