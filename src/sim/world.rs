@@ -94,7 +94,7 @@ impl World {
         let (topology, seed) = (&scenario.topology, scenario.seed);
         let node_settings = NodeSettings::read(&scenario.conf)?;
         let phases = &mut Stream::new(seed, "heartbeats", 0);
-        let rm = ResourceManager::new(&scenario.conf, &crate::yarn::Policies::default())?;
+        let rm = ResourceManager::new(&scenario.conf, &scenario.registry.policies)?;
         let mut world = World {
             now: Time::ZERO,
             seed,
