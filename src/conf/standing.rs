@@ -111,7 +111,8 @@ const FEATURES: &[(&str, &[&str])] = &[
 
 impl Standing {
     pub fn of(name: &str, value: &str) -> Standing {
-        if keys::find(name).is_some() {
+        // A label's capacity looks like that of a queue.
+        if keys::find(name).is_some() && !name.contains(".accessible-node-labels.") {
             return Standing::Modelled;
         }
         let value = value.trim();

@@ -13,9 +13,17 @@ pub mod job;
 
 pub mod scheduler;
 
+/// The parts of the table, with their titles.
+pub const AREAS: [(&str, &[KeyInfo]); 4] = [
+    ("Nodes and HDFS", cluster::ALL),
+    ("The ResourceManager and its schedulers", scheduler::ALL),
+    ("Jobs and their application masters", job::ALL),
+    ("Input, sorting, output and Streaming", data::ALL),
+];
+
 /// Every modelled property.
 pub fn all() -> impl Iterator<Item = &'static KeyInfo> {
-    [cluster::ALL, scheduler::ALL, job::ALL, data::ALL].into_iter().flatten()
+    AREAS.into_iter().flat_map(|(_, keys)| keys)
 }
 
 /// Today's name of a property that may be given under an old one.

@@ -1,0 +1,116 @@
+//! `check`: what a scenario or a configuration folder amounts to, without a run.
+
+use std::path::Path;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::arguments::{Changes, scenario_file};
+use super::{Exit, print};
+use crate::conf::{Conf, InputError, Standing};
+use crate::engine::Time;
+use crate::hardware::Topology;
+use crate::lab::{Run, RunError};
+use crate::mapreduce::{JobSettings, Workload};
+use crate::scenario::{Registry, Scenario, Source};
+use crate::terms::{Mode, Resource};
+use crate::yarn::ResourceManager;
+
+/// Traps are looked for with so many of the jobs' container sizes.
+const MAX_SIZES: usize = 20;
+
+pub(super) fn check(path: &Path, changes: &Changes, registry: Registry) -> Result<Exit, RunError> {
+    let (path, mut options) = (scenario_file(path), changes.load_options(registry)?);
+    let source = if path.is_dir() {
+        options.conf_dir = Some(path);
+        Source::default()
+    } else {
+        Source::read(&path)?
+    };
+    let scenario = Scenario::load(&source, &options)?;
+    Run::world(&scenario, Default::default())?;
+
+    let settings = JobSettings::read(&scenario.conf)?;
+    let mut text = cluster(&scenario.topology);
+    text += if settings.runner == Mode::Local { "Mode: local; jobs do not use the cluster\n" } else { "Mode: yarn\n" };
+    let (queues, traps) = queues(&scenario, &settings)?;
+    text += &queues;
+    let (size, faults, expectations) = (scenario.size(), scenario.faults.len(), scenario.expectations.len());
+    text += &format!(
+        "Jobs: {}; modelled tasks: {}; faults: {faults}; expectations: {expectations}\n",
+        size.jobs, size.tasks
+    );
+    text += &properties([&scenario.conf].into_iter().chain(&scenario.job_properties));
+    let warnings = scenario.warnings.iter().map(InputError::to_string).chain(traps);
+    text += &section("Warnings", warnings.map(|warning| format!("warning: {}", warning.replace('\n', "\n  "))));
+    print(text)?;
+    Ok(Exit::AsExpected)
+}
+
+fn cluster(topology: &Topology) -> String {
+    let mut kinds = IndexMap::<String, u32>::new();
+    let mut total = Resource::ZERO;
+    for node in topology.node_ids().map(|id| topology.node(id)) {
+        let (size, disk, network) = (node.size, node.disk / 1e6, node.network * 8.0 / 1e9);
+        let kind = format!(
+            "{} MB and {} vcores; {} cores at speed {}, disk {disk} MB/s, network {network} Gbit/s",
+            size.memory_mb, size.vcores, node.cores, node.speed
+        );
+        *kinds.entry(kind).or_default() += 1;
+        total += size;
+    }
+    let (nodes, racks, uplink) = (topology.node_count(), topology.rack_count(), topology.rack_uplink() * 8.0 / 1e9);
+    let Resource { memory_mb, vcores } = total;
+    let heading = format!(
+        "Cluster: {nodes} nodes in {racks} racks, with {memory_mb} MB and {vcores} vcores; rack uplinks of {uplink} Gbit/s\n"
+    );
+    kinds.iter().fold(heading, |text, (kind, count)| format!("{text}  {count} x {kind}\n"))
+}
+
+/// The queue tree, and its traps for the scenario's jobs, or for a job with no settings of its own.
+fn queues(scenario: &Scenario, plain: &JobSettings) -> Result<(String, IndexSet<String>), InputError> {
+    let mut rm = ResourceManager::new(&scenario.conf, &scenario.registry.policies)?;
+    for id in scenario.topology.node_ids() {
+        let node = scenario.topology.node(id);
+        rm.add_node(Time::ZERO, id, node.rack, node.size, &mut Vec::new());
+    }
+    let mut sizes = IndexSet::new();
+    let mut add = |job: &JobSettings| sizes.extend([(job.master, job.map.size), (job.master, job.reduce.size)]);
+    let jobs = scenario.jobs();
+    for job in &jobs {
+        match &job.workload {
+            Workload::Modelled(model) => add(&model.settings),
+            Workload::Real { plan, .. } => {
+                plan.jobs().iter().flat_map(|job| JobSettings::read(job.conf())).for_each(|job| add(&job))
+            }
+        }
+    }
+    if jobs.is_empty() {
+        add(plain);
+    }
+    let traps = sizes.iter().take(MAX_SIZES).flat_map(|&(master, task)| rm.describe(master, task).warnings);
+    Ok((rm.describe(plain.master, plain.map.size).to_string(), traps.collect()))
+}
+
+fn properties<'a>(confs: impl Iterator<Item = &'a Conf>) -> String {
+    let [mut modelled, mut missed, mut irrelevant] = [(); 3].map(|()| IndexSet::new());
+    for conf in confs {
+        for name in conf.names() {
+            let value = conf.text(name).unwrap_or_default();
+            let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
+            match Standing::of(name, &value) {
+                Standing::Modelled => modelled.insert(format!("{name} = {value}")),
+                Standing::NotModelled(effect) => missed.insert(format!("{name} = {value}: on Hadoop, {effect}")),
+                Standing::Misspelt(meant) => irrelevant.insert(format!("{name} (did you mean {meant}?)")),
+                Standing::Irrelevant => irrelevant.insert(name.to_owned()),
+            };
+        }
+    }
+    section("Modelled properties", modelled)
+        + &section("Not modelled, and would change a run on Hadoop", missed)
+        + &section("Not modelled, and irrelevant to a run or a program's own", irrelevant)
+}
+
+fn section(heading: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let lines: Vec<String> = lines.into_iter().collect();
+    if lines.is_empty() { String::new() } else { format!("\n{heading} ({}):\n  {}\n", lines.len(), lines.join("\n  ")) }
+}

@@ -1,0 +1,99 @@
+//! The `yarnlab` command: arguments, progress and exit codes. `docs/commands.md` describes it.
+
+mod arguments;
+mod check;
+mod new;
+mod progress;
+mod simulate;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::conf::{InputError, read_text};
+use crate::lab::RunError;
+use crate::report;
+use crate::scenario::Registry;
+use crate::sim::SimError;
+use crate::yarn::script;
+use arguments::Command;
+
+/// What the process tells its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    AsExpected = 0,
+    Failed = 1,
+    BadInput = 2,
+    Stuck = 3,
+    OwnFault = 4,
+    Aborted = 5,
+    Interrupted = 130,
+}
+
+/// The whole command, with the programs and policies of `registry`. A researcher's binary calls this from its `main`.
+pub fn main(registry: Registry) -> ExitCode {
+    let command = arguments::parse(std::env::args_os().collect());
+    let exit = match catch_unwind(AssertUnwindSafe(|| execute(command, registry))) {
+        Ok(Ok(exit)) => exit,
+        Ok(Err(error)) => {
+            tell(format_args!("error: {error}"));
+            match error {
+                RunError::Input(_) | RunError::Sim(SimError::Policy(_)) => Exit::BadInput,
+                _ => Exit::OwnFault,
+            }
+        }
+        Err(_) => Exit::OwnFault,
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn execute(command: Command, registry: Registry) -> Result<Exit, RunError> {
+    match command {
+        Command::Run { scenario, options } => simulate::scenario(&scenario, &options, registry),
+        Command::Job { job } => match job.args.split_first() {
+            Some((program, args)) => simulate::program(program, args, &job, registry),
+            None => {
+                let names = registry.programs.names().collect::<Vec<_>>().join(", ");
+                Err(InputError::new(Default::default(), "no program is named", format!("choose one of {names}")).into())
+            }
+        },
+        Command::Streaming { job } => simulate::program("streaming", &job.args, &job, registry),
+        Command::Check { path, changes } => check::check(&path, &changes, registry),
+        Command::Schedule { script } => schedule(&script, &registry),
+        Command::Diff { one, other } => diff([&one, &other]),
+        Command::New { name, folder } => new::new(name.as_deref(), folder.as_deref()),
+    }
+}
+
+fn schedule(path: &Path, registry: &Registry) -> Result<Exit, RunError> {
+    let mut transcript = Vec::new();
+    let played = script::play(path, &read_text(path)?, &registry.policies, &mut transcript);
+    print(String::from_utf8_lossy(&transcript))?;
+    Ok(played.map(|()| Exit::AsExpected)?)
+}
+
+fn diff(folders: [&Path; 2]) -> Result<Exit, RunError> {
+    let difference = report::diff(folders)?;
+    if difference.is_empty() {
+        print("The runs are the same: no difference.\n")?;
+        return Ok(Exit::AsExpected);
+    }
+    print(difference)?;
+    Ok(Exit::Failed)
+}
+
+/// Writes a result to standard output. A reader that has gone away is no error.
+fn print(text: impl Display) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    match out.write_all(text.to_string().as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.map_err(|error| io::Error::new(error.kind(), format!("cannot write the result: {error}"))),
+    }
+}
+
+/// Writes a line to standard error, if anyone listens.
+fn tell(line: impl Display) {
+    io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+}

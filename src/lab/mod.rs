@@ -1,0 +1,11 @@
+//! Whole runs: a scenario is played, measured and judged, in memory or into a run folder.
+
+mod command;
+mod judge;
+mod outputs;
+mod play;
+mod recorded;
+
+pub use judge::Judge;
+pub use play::{Run, RunError};
+pub use recorded::{Finished, RunOptions, run};

@@ -1,0 +1,79 @@
+//! One run, played to its end and measured.
+
+use std::io;
+
+use crate::conf::InputError;
+use crate::exec::Runner;
+use crate::journal::{Entry, Sink};
+use crate::report::{Judgement, Measurements, Summary};
+use crate::scenario::{Check, Metric, Scenario, Scope};
+use crate::sim::{self, Outcome, SimError, World};
+
+/// Why a run has no result. A job that fails is a result.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Sim(#[from] SimError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// A run that has ended. It keeps its jobs' outputs within reach.
+pub struct Run {
+    pub outcome: Outcome,
+    pub measurements: Measurements,
+    world: World,
+}
+
+impl Run {
+    /// Plays a scenario with no files: jobs' outputs stay in memory.
+    pub fn in_memory(scenario: &Scenario, mut options: sim::Options) -> Result<Run, RunError> {
+        options.runner.in_memory = true;
+        options.runner.log_dir = None;
+        Run::play(scenario, Run::world(scenario, options)?, &mut |_: &Entry| ())
+    }
+
+    /// The world of a scenario, whose runner has the scenario's seed and limits.
+    pub fn world(scenario: &Scenario, mut options: sim::Options) -> Result<World, InputError> {
+        (options.runner.seed, options.runner.limits) = (scenario.seed, scenario.limits);
+        World::new(scenario, options)
+    }
+
+    /// Plays a new world of `scenario`, and shows its journal to `sink`.
+    pub fn play(scenario: &Scenario, mut world: World, sink: &mut impl Sink) -> Result<Run, RunError> {
+        let mut measurements = Measurements::new(scenario.measure_from);
+        let outcome = world.run(&mut |entry: &Entry| {
+            measurements.take(entry);
+            sink.take(entry);
+        })?;
+        measurements.close(outcome.end, outcome.unfired_faults.len());
+        Ok(Run { outcome, measurements, world })
+    }
+
+    pub fn runner(&self) -> &Runner {
+        self.world.runner()
+    }
+
+    /// Its metrics are the standard ones, and any other that an expectation names.
+    pub fn summary(&self, scenario: &Scenario, expectations: Vec<Judgement>) -> Summary {
+        let named = scenario.expectations.iter().filter_map(|expectation| match expectation.check {
+            Check::Metric { metric, .. } => Some(metric),
+            _ => None,
+        });
+        let jobs = self.measurements.select(scenario, &Scope::default());
+        Summary {
+            format: Summary::FORMAT,
+            seed: scenario.seed,
+            digest: self.outcome.digest.clone(),
+            verdict: self.outcome.verdict,
+            end: self.outcome.end,
+            attempts: self.outcome.attempts,
+            metrics: Metric::standard().chain(named).map(|metric| (metric.to_string(), jobs.metric(metric))).collect(),
+            expectations,
+            waiting: self.outcome.waiting.clone(),
+            abort: self.outcome.abort.clone(),
+        }
+    }
+}

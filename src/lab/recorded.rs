@@ -1,0 +1,59 @@
+//! One run into a run folder: what `yarnlab run` does.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::{Judge, Run, RunError};
+use crate::exec::RunnerOptions;
+use crate::journal::{Detail, Entry, Record, Sink};
+use crate::report::{RunFolder, Summary};
+use crate::scenario::Scenario;
+use crate::sim;
+
+/// How a run is played and kept. None of it changes the run's digest.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// The run folder. Load the scenario with [`RunFolder::output_dir`] of it.
+    pub folder: PathBuf,
+    pub detail: Detail,
+    /// For real jobs' attempts.
+    pub threads: usize,
+    /// Plays the heartbeats that change nothing, too.
+    pub play_idle: bool,
+    /// Setting it ends the run as `aborted`.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+/// A run whose folder is complete.
+pub struct Finished {
+    pub run: Run,
+    pub summary: Summary,
+}
+
+/// Plays a scenario, writes its run folder and judges its expectations. `watcher` sees the journal too.
+pub fn run(scenario: &Scenario, options: &RunOptions, watcher: &mut impl Sink) -> Result<Finished, RunError> {
+    let RunOptions { folder: path, detail, threads, play_idle, interrupt } = options.clone();
+    let runner = RunnerOptions { threads, log_dir: Some(RunFolder::log_dir(&path)), interrupt, ..Default::default() };
+    let sim = sim::Options { detail, play_idle, runner };
+    let world = Run::world(scenario, sim.clone())?;
+    let outputs: Vec<&Path> = scenario.outputs().map(|(_, folder)| folder).collect();
+    let (mut folder, mut recorder) = RunFolder::replace(&path, detail, &outputs)?;
+
+    let played = Run::play(scenario, world, &mut |entry: &Entry| {
+        recorder.take(entry);
+        watcher.take(entry);
+        if (detail == Detail::Events || matches!(entry.record, Record::JobEnded(_))) && recorder.has_failed() {
+            options.interrupt.store(true, Relaxed);
+        }
+    });
+    let claimed = folder.claim_job_files();
+    // The journal up to an error is what explains it.
+    let recorded = recorder.finish(played.as_ref().map_or(&Default::default(), |run| &run.measurements));
+    let run = played?;
+    recorded.and(claimed)?;
+
+    let summary = run.summary(scenario, Judge::new(sim).judge(scenario, &run, Some(&path))?);
+    folder.finish(&summary)?;
+    Ok(Finished { run, summary })
+}
