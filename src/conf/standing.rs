@@ -63,12 +63,7 @@ const FEATURES: &[(&str, &[&str])] = &[
             "yarn.resourcemanager.monitor.capacity.preemption.select_based_on_reserved_containers=false",
             "yarn.scheduler.capacity.ordering-policy.priority-utilization.underutilized-preemption.enabled=false",
             "yarn.scheduler.capacity.lazy-preemption-enabled=false",
-            "yarn.scheduler.capacity.root<>.priority=0",
         ],
-    ),
-    (
-        "queues are made on demand",
-        &["<>.auto-create-child-queue.enabled=false", "<>.auto-queue-creation-v2.enabled=false"],
     ),
     (
         "rules choose a job's queue or priority",
@@ -76,13 +71,9 @@ const FEATURES: &[(&str, &[&str])] = &[
             "yarn.scheduler.capacity.mapping-rule-json",
             "yarn.scheduler.capacity.mapping-rule-json-file",
             "yarn.scheduler.capacity.workflow-priority-mappings",
+            "yarn.scheduler.queue-placement-rules=user-group",
         ],
     ),
-    (
-        "shares are worked out in another way",
-        &["yarn.scheduler.capacity.legacy-queue-mode.enabled=true", "<>.user-settings.<>.weight=1,1.0"],
-    ),
-    ("fewer applications run at once", &["yarn.scheduler.capacity<>.max-parallel-apps"]),
     ("applications are killed at an age", &["yarn.scheduler.capacity.<>-application-lifetime=-1,0"]),
     ("access lists refuse some users' jobs", &["yarn.acl.enable=false"]),
     ("containers are killed over their virtual memory", &["yarn.nodemanager.vmem-check-enabled=false"]),
