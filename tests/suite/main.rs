@@ -6,3 +6,4 @@ mod run_folder;
 mod scenarios;
 mod traces;
 mod workspace;
+mod schedulers;

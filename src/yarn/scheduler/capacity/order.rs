@@ -61,7 +61,7 @@ impl Capacity {
         let mut by_size: Vec<usize> = (0..self.queues.len()).collect();
         by_size.sort_by_key(|&index| {
             let queue = &self.queues[index];
-            let configured = fixed(queue.spec.capacity).filter(|_| self.settings.legacy);
+            let configured = fixed(queue.spec.capacity);
             let fraction = if configured.is_some() { 0 } else { queue.share.fraction.to_bits() };
             Reverse((configured.map(|Resource { memory_mb, vcores }| (memory_mb, vcores)), fraction))
         });
