@@ -4,6 +4,6 @@ mod expectations;
 mod properties;
 mod run_folder;
 mod scenarios;
+mod schedulers;
 mod traces;
 mod workspace;
-mod schedulers;

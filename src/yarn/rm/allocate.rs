@@ -69,15 +69,10 @@ impl ResourceManager {
         let mut sizes = SmallVec::<[(i32, Resource); 4]>::new();
         for alike in asks.chunk_by(|a, b| a.priority == b.priority && a.size == b.size) {
             let Ask { priority, size, .. } = alike[0];
-            self.check_size(size, queue)?;
+            self.cluster.check_size(size, queue)?;
             sizes.retain(|known| known.0 != priority);
             sizes.push((priority, self.policy.round(size, queue, &self.cluster)?));
         }
         Ok(sizes)
-    }
-
-    pub(super) fn check_size(&self, size: Resource, queue: QueueId) -> Result<(), Rejection> {
-        let maximum = self.cluster.max_allocation(queue);
-        if size.fits_in(maximum) { Ok(()) } else { Err(Rejection::TooLarge { size, maximum }) }
     }
 }

@@ -105,10 +105,8 @@ impl ResourceManager {
         if self.apps.get(submission.app).is_some() {
             return Err(Rejection::Custom(format!("Application with id {} is already present", submission.app)));
         }
-        // A master that is too large for the cluster must not have a queue created for it.
-        self.check_size(submission.master, Cluster::ROOT)?;
         let queue = self.policy.place(&submission, &mut self.cluster)?;
-        self.check_size(submission.master, queue)?;
+        self.cluster.check_size(submission.master, queue)?;
         submission.master = self.policy.round(submission.master, queue, &self.cluster)?;
         self.policy.admit(&submission, queue, &self.cluster)?;
 

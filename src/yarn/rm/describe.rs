@@ -18,8 +18,9 @@ impl ResourceManager {
         };
         let mut warnings: Vec<_> = queues.iter().flat_map(own).collect();
         for queue in queues.iter().filter(|queue| queue.is_leaf) {
-            let round =
-                |size| self.check_size(size, queue.id).and_then(|()| self.policy.round(size, queue.id, &self.cluster));
+            let round = |size| {
+                self.cluster.check_size(size, queue.id).and_then(|()| self.policy.round(size, queue.id, &self.cluster))
+            };
             let maxima =
                 self.cluster.lineage(queue.id).filter_map(|id| queues.get(id.index())).map(|above| above.maximum);
             let ceiling = maxima.fold(self.cluster.total(), Resource::min);

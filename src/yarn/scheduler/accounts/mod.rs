@@ -17,9 +17,9 @@ pub use demand::{Demand, Misses};
 pub use nodes::Node;
 use nodes::Nodes;
 
-use super::Interest;
 use super::spelling::UNBOUNDED;
 use super::waiting::next_after;
+use super::{Interest, Rejection};
 use crate::engine::Time;
 use crate::terms::{AppId, ContainerId, FastMap, NodeId, QueueId, RackId, Refusal, Resource};
 use crate::yarn::{Container, RmEvent};
@@ -166,6 +166,12 @@ impl Cluster {
     /// The largest container in a queue. No container is larger than the largest node.
     pub fn max_allocation(&self, queue: QueueId) -> Resource {
         self.queue(queue).max_allocation.min(self.queue(Cluster::ROOT).max_allocation).min(self.nodes.largest)
+    }
+
+    /// Refuses a size above that.
+    pub fn check_size(&self, size: Resource, queue: QueueId) -> Result<(), Rejection> {
+        let maximum = self.max_allocation(queue);
+        if size.fits_in(maximum) { Ok(()) } else { Err(Rejection::TooLarge { size, maximum }) }
     }
 
     /// Lowers the largest container of a queue other than the root.

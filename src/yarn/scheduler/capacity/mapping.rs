@@ -76,10 +76,12 @@ impl Capacity {
         cluster: &mut Cluster,
     ) -> Result<QueueId, Rejection> {
         let (user, queue) = (submission.user.clone(), submission.queue.clone());
+        // No queue is created for a master that is too large for the cluster.
+        let fits = cluster.check_size(submission.master, Cluster::ROOT);
         if let Some(target) = self.mapped_target(submission, cluster) {
-            let found = self
-                .resolve(&target, cluster)
-                .or_else(|| self.create(&self.full_path(&target, cluster), true, true, cluster));
+            let path = self.full_path(&target, cluster);
+            let found =
+                cluster.find_queue(&path).or_else(|| fits.ok().and_then(|()| self.create(&path, true, true, cluster)));
             let is_leaf = |id: &QueueId| self.queues[id.index()].spec.is_leaf;
             return found.filter(is_leaf).or(cluster.find_queue("root.default").filter(is_leaf)).ok_or_else(|| {
                 let why = format!(
@@ -88,6 +90,10 @@ impl Capacity {
                 );
                 Rejection::NoPlacement { user, why }
             });
+        }
+        fits?;
+        if !matches!(*self.lookup(&queue, cluster), [id] if self.queues[id.index()].spec.is_leaf) {
+            self.check_cluster_limit()?;
         }
         match *self.lookup(&queue, cluster) {
             [id] if self.queues[id.index()].spec.is_leaf => Ok(id),

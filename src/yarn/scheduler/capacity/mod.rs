@@ -225,7 +225,6 @@ impl Policy for Capacity {
             self.refresh(cluster);
         }
         self.choose_queue(submission, cluster)
-            .map_err(|rejection| self.check_cluster_limit().err().unwrap_or(rejection))
     }
 
     fn admit(&mut self, submission: &Submission, queue: QueueId, cluster: &Cluster) -> Result<(), Rejection> {

@@ -181,6 +181,7 @@ impl Policy for Fair {
     }
 
     fn place(&mut self, submission: &Submission, cluster: &mut Cluster) -> Result<QueueId, Rejection> {
+        cluster.check_size(submission.master, Cluster::ROOT)?;
         self.choose_queue(submission, cluster)
     }
 
