@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use yarnlab::conf::Conf;
 use yarnlab::engine::Time;
 use yarnlab::exec::JobDefinition;
 use yarnlab::journal::{Detail, Record};
@@ -142,7 +143,7 @@ fn submit_returns_at_once_and_waiting_plays_the_job() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.txt"), "one\ntwo\n").unwrap();
     let mut world = world("", Detail::Jobs, false);
-    let copy = JobDefinition::new("copy").input(folder.path().join("in.txt")).output_to(folder.path().join("out"));
+    let copy = JobDefinition::new("copy", Conf::default()).with_input(folder.path().join("in.txt")).with_output(folder.path().join("out"));
     let job = Job::submit(&mut world, copy).unwrap();
     assert_eq!((job.state(&world), world.now()), (JobState::New, Time::ZERO));
     assert!(job.wait_for_completion(&mut world));
