@@ -1,7 +1,7 @@
 //! Rules that hold for any cluster, workload and faults, tried on scenarios drawn by seed.
 //!
 //! The world checks its invariants in every run: no node over its memory, one commit a task, legal changes of state.
-//! `YARNLAB_SEEDS=0..100000 cargo test --release properties` searches further.
+//! `YARNLAB_SEEDS=0..100000 cargo test --release any_scenario` searches further.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -34,7 +34,8 @@ impl Writer {
         let mut writer = Writer { stream, text: format!("seed = {seed}\n"), nodes, jobs };
         writer.properties();
         let (racks, memory) = (1 + writer.stream.below(2), writer.pick(&["6GiB", "8GiB"]));
-        writeln!(writer.text, "[cluster]\nracks = {racks}\n[[cluster.nodes]]\ncount = {nodes}\nmemory = '{memory}'").unwrap();
+        writeln!(writer.text, "[cluster]\nracks = {racks}\n[[cluster.nodes]]\ncount = {nodes}\nmemory = '{memory}'")
+            .unwrap();
         (0..jobs).for_each(|job| writer.job(job));
         writer
     }
@@ -88,7 +89,8 @@ impl Writer {
     fn job(&mut self, job: u64) {
         let (queue, user, at) = (self.pick(&["a", "b"]), self.pick(&["alice", "bob"]), self.stream.below(30));
         let (maps, reduces) = (1 + self.stream.below(24), self.stream.below(5));
-        writeln!(self.text, "[[job]]\nname = 'j{job}'\nqueue = '{queue}'\nuser = '{user}'\nsubmit_at = '{at}s'").unwrap();
+        writeln!(self.text, "[[job]]\nname = 'j{job}'\nqueue = '{queue}'\nuser = '{user}'\nsubmit_at = '{at}s'")
+            .unwrap();
         writeln!(self.text, "maps = {maps}\nreduces = {reduces}").unwrap();
         if self.stream.chance(0.6) {
             writeln!(self.text, "input_size = '{}MiB'\noutput_size = '200MB'", maps * 128).unwrap();
@@ -100,14 +102,27 @@ impl Writer {
     }
 
     fn node(&mut self) -> String {
-        let choices = [format!("node{}", 1 + self.stream.below(self.nodes)), "random".into(), "am:j0".into(), "/rack1".into()];
+        let choices =
+            [format!("node{}", 1 + self.stream.below(self.nodes)), "random".into(), "am:j0".into(), "/rack1".into()];
         choices[self.stream.weighted(&[6.0, 2.0, 2.0, 0.5])].clone()
     }
 
     fn fault(&mut self) {
         let kind = self.pick(&[
-            "crash-node", "crash-node", "stop-node", "unhealthy-node", "slow-node", "cut-link", "cut-link", "slow-link",
-            "kill-am", "fail-attempt", "kill-attempt", "hang-attempt", "slow-attempt", "restart-rm",
+            "crash-node",
+            "crash-node",
+            "stop-node",
+            "unhealthy-node",
+            "slow-node",
+            "cut-link",
+            "cut-link",
+            "slow-link",
+            "kill-am",
+            "fail-attempt",
+            "kill-attempt",
+            "hang-attempt",
+            "slow-attempt",
+            "restart-rm",
         ]);
         let (job, node, task) = (self.stream.below(self.jobs), self.node(), "m_000000");
         let target = match kind.split_once('-').unwrap().1 {
@@ -120,7 +135,10 @@ impl Writer {
         };
         let trigger = match self.stream.below(4) {
             0 => format!("when = {{ job = 'j{job}', maps_done = {} }}", self.pick(&["0.3", "1.0"])),
-            1 => format!("when = {{ job = 'j{job}', event = '{}', task = '{task}' }}", self.pick(&["started", "committing"])),
+            1 => format!(
+                "when = {{ job = 'j{job}', event = '{}', task = '{task}' }}",
+                self.pick(&["started", "committing"])
+            ),
             _ => format!("at = '{}ms'", self.stream.below(60_000)),
         };
         writeln!(self.text, "[[fault]]\nkind = '{kind}'\n{target}\n{trigger}").unwrap();
@@ -158,11 +176,17 @@ fn without_faults_every_task_succeeds_once() {
         let run = play_with(&writer.text, Detail::Jobs, false);
         if run.outcome.verdict == Verdict::Stuck {
             // Masters may fill a small cluster, as on Hadoop.
-            assert!(run.outcome.waiting.iter().any(|line| line.contains("MB")), "{:?}\n{}", run.outcome.waiting, writer.text);
+            assert!(
+                run.outcome.waiting.iter().any(|line| line.contains("MB")),
+                "{:?}\n{}",
+                run.outcome.waiting,
+                writer.text
+            );
             continue;
         }
         assert_eq!(run.outcome.verdict, Verdict::Succeeded, "{}", writer.text);
-        let tasks: u32 = (0..writer.jobs).map(|job| run.job(&format!("j{job}"))).map(|job| job.maps + job.reduces).sum();
+        let tasks: u32 =
+            (0..writer.jobs).map(|job| run.job(&format!("j{job}"))).map(|job| job.maps + job.reduces).sum();
         let succeeded = TaskKind::ALL.map(|kind| run.attempts_in(kind, AttemptState::Succeeded)).concat();
         let distinct: BTreeSet<_> = succeeded.iter().map(|attempt| attempt.attempt.task).collect();
         assert_eq!(distinct.len(), tasks as usize, "{}", writer.text);

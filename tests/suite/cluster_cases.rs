@@ -9,5 +9,10 @@ fn states_attempts_and_times_agree_with_the_recordings() {
         .args(["--yarnlab", env!("CARGO_BIN_EXE_yarnlab")])
         .output()
         .unwrap();
-    assert!(check.status.success(), "{}{}", String::from_utf8_lossy(&check.stdout), String::from_utf8_lossy(&check.stderr));
+    assert!(
+        check.status.success(),
+        "{}{}",
+        String::from_utf8_lossy(&check.stdout),
+        String::from_utf8_lossy(&check.stderr)
+    );
 }

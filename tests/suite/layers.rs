@@ -25,7 +25,8 @@ fn imports_only_run_downward() {
     for folder in fs::read_dir("src").unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
         let module = folder.file_name().unwrap().to_str().unwrap();
         let own_row = rows.get(module).unwrap_or_else(|| panic!("ARCHITECTURE.md has no row for {module}/"));
-        for file in files_in(&folder).iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
+        for file in files_in(&folder).iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
+        {
             let source = fs::read_to_string(file).unwrap();
             let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
             for named in code.flat_map(|line| import.captures_iter(line)).map(|found| found[1].to_owned()) {

@@ -22,7 +22,8 @@ fn each_step_of_a_job_is_in_the_journal_in_order() {
     let run = play("[[job]]\nname = 'a'\ninput_size = '100MB'\nshuffle_size = '10MB'\nreduces = 1");
     let mut names: Vec<String> = run.records().map(event_name).collect();
     let mut seen = std::collections::BTreeSet::new();
-    names.retain(|name| !["node-added", "queue-added", "refused"].contains(&name.as_str()) && seen.insert(name.clone()));
+    names
+        .retain(|name| !["node-added", "queue-added", "refused"].contains(&name.as_str()) && seen.insert(name.clone()));
     let expected = "job-created splits-computed files-staged job-submitted container-granted files-localized \
         container-launched master-registered job-started tasks-scheduled job-progress allocate attempt-started \
         phase-began task-progress task-committed attempt-ended container-ended fetched job-committed job-ended \
@@ -41,7 +42,9 @@ fn uber_mode_is_refused_with_every_reason() {
         input_size = '2GiB'
         reduces = 2",
     );
-    let reasons = run.records().find_map(|record| if let Record::JobStarted { not_uber, .. } = record { Some(not_uber) } else { None });
+    let reasons = run
+        .records()
+        .find_map(|record| if let Record::JobStarted { not_uber, .. } = record { Some(not_uber) } else { None });
     let expected = [
         "not enabled (mapreduce.job.ubertask.enable = false)",
         "too many maps: 16 (mapreduce.job.ubertask.maxmaps = 9)",
@@ -93,7 +96,9 @@ fn a_crowded_node_and_a_big_shuffle_cost_time() {
 
 #[test]
 fn a_large_cached_file_is_copied_once_to_each_node() {
-    let run = play("[costs]\njob_jar = '1GB'\n[[cluster.nodes]]\ncount = 2\n[[job]]\nname = 'a'\nmaps = 30\nmap_time = '1s'\nreduces = 0");
+    let run = play(
+        "[costs]\njob_jar = '1GB'\n[[cluster.nodes]]\ncount = 2\n[[job]]\nname = 'a'\nmaps = 30\nmap_time = '1s'\nreduces = 0",
+    );
     assert_eq!(run.records().filter(|record| matches!(record, Record::FilesLocalized { .. })).count(), 2);
     assert!(run.job("a").start.unwrap() > Time::from_secs(8), "staging 1 GB takes 8 s");
 }
@@ -115,7 +120,11 @@ fn a_stuck_run_says_who_waits_for_what() {
         after = ['first']",
     );
     assert_eq!(run.outcome.verdict, Verdict::Stuck);
-    assert!(run.outcome.waiting[0].starts_with("first is RUNNING and waits for 3 map containers of 1024 MB"), "{:?}", run.outcome.waiting);
+    assert!(
+        run.outcome.waiting[0].starts_with("first is RUNNING and waits for 3 map containers of 1024 MB"),
+        "{:?}",
+        run.outcome.waiting
+    );
     assert!(run.outcome.waiting[0].contains("application master holds 2048 MB on node1"));
     assert_eq!(run.outcome.waiting[1], "second waits for first to succeed");
 }
@@ -126,16 +135,27 @@ fn local_yarn_and_uber_mode_write_the_same_bytes() {
     let words = |count: u32| (0..count).map(|n| format!("w{} w{}\n", n % 97, n % 7)).collect::<String>();
     fs::write(folder.path().join("a.txt"), words(3000)).unwrap();
     fs::write(folder.path().join("b.txt"), words(500)).unwrap();
-    let settings = [("mapreduce.framework.name", "local"), ("mapreduce.framework.name", "yarn"), ("mapreduce.job.ubertask.enable", "true")];
+    let settings = [
+        ("mapreduce.framework.name", "local"),
+        ("mapreduce.framework.name", "yarn"),
+        ("mapreduce.job.ubertask.enable", "true"),
+    ];
     let results = settings.map(|(key, value)| {
-        let job = format!("[[job]]\nname = 'count'\nprogram = 'wordcount'\ninput = ['{}']\noutput = '/counts'", folder.path().display());
+        let job = format!(
+            "[[job]]\nname = 'count'\nprogram = 'wordcount'\ninput = ['{}']\noutput = '/counts'",
+            folder.path().display()
+        );
         let mut world = world(&format!("[conf]\n'{key}' = '{value}'\n{job}"), Detail::Jobs, false);
         let job = world.job("count").unwrap();
-        assert!(job.wait_for_completion(&mut world));
+        assert!(job.wait_for_completion(&mut world), "{:?}", job.summary(&world));
         (job.summary(&world).unwrap().mode, world.runner().read_output("/counts").unwrap())
     });
     assert_eq!(results.each_ref().map(|(mode, _)| *mode), [Mode::Local, Mode::Yarn, Mode::Uber]);
-    assert!(results.iter().all(|(_, files)| *files == results[0].1 && files.iter().any(|(_, bytes)| bytes.starts_with(b"w0\t538\n"))));
+    assert!(
+        results
+            .iter()
+            .all(|(_, files)| *files == results[0].1 && files.iter().any(|(_, bytes)| bytes.starts_with(b"w0\t538\n")))
+    );
 }
 
 #[test]
@@ -143,7 +163,9 @@ fn submit_returns_at_once_and_waiting_plays_the_job() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.txt"), "one\ntwo\n").unwrap();
     let mut world = world("", Detail::Jobs, false);
-    let copy = JobDefinition::new("copy", Conf::default()).with_input(folder.path().join("in.txt")).with_output(folder.path().join("out"));
+    let copy = JobDefinition::new("copy", Conf::default())
+        .with_input(folder.path().join("in.txt"))
+        .with_output(folder.path().join("out"));
     let job = Job::submit(&mut world, copy).unwrap();
     assert_eq!((job.state(&world), world.now()), (JobState::New, Time::ZERO));
     assert!(job.wait_for_completion(&mut world));
@@ -156,11 +178,20 @@ struct OneCommand;
 
 impl ApplicationMaster for OneCommand {
     fn on_registered(&mut self, cx: &mut MasterContext, _: Registration) {
-        cx.request.asks.push(Ask { priority: 1, place: Place::Anywhere, size: Resource::new(1024, 1), count: 1, relax: true });
+        cx.request.asks.push(Ask {
+            priority: 1,
+            place: Place::Anywhere,
+            size: Resource::new(1024, 1),
+            count: 1,
+            relax: true,
+        });
     }
 
     fn on_allocate(&mut self, cx: &mut MasterContext, response: &AllocateResponse) {
-        response.allocated.iter().for_each(|&container| cx.start_container(container, Launch::Work(Time::from_secs(60))));
+        response
+            .allocated
+            .iter()
+            .for_each(|&container| cx.start_container(container, Launch::Work(Time::from_secs(60))));
         if let Some(&(_, exit)) = response.completed.first() {
             cx.finish(exit == Exit::Succeeded, Time::ZERO);
         }
@@ -173,7 +204,13 @@ fn any_application_can_be_submitted_through_the_yarn_client() {
     let mut client = YarnClient::new(&mut world);
     let mut too_large = Application::new(|| OneCommand);
     too_large.master_size = Resource::new(1 << 20, 1);
-    assert!(client.submit_application(too_large).unwrap_err().to_string().contains("greater than maximum allowed allocation"));
+    assert!(
+        client
+            .submit_application(too_large)
+            .unwrap_err()
+            .to_string()
+            .contains("greater than maximum allowed allocation")
+    );
     let [kept, killed] = [(); 2].map(|()| client.submit_application(Application::new(|| OneCommand)).unwrap());
     assert_eq!(client.report(kept).unwrap().state, JobState::Accepted);
     client.kill_application(killed);

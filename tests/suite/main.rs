@@ -1,8 +1,14 @@
 //! Every integration test, in one binary so that it links once.
 
+mod any_scenario;
+mod cluster_cases;
 mod expectations;
+mod layers;
+mod life;
 mod properties;
+mod responses;
 mod run_folder;
+mod runs;
 mod scenarios;
 mod schedulers;
 mod traces;

@@ -10,6 +10,9 @@ use yarnlab::terms::{JobState, Verdict};
 use crate::runs::{Run, play};
 
 const FOUR_NODES: &str = "[[cluster.nodes]]\ncount = 4\n";
+/// Only node1 can hold the application master, so a fault elsewhere spares it. More properties may follow.
+const MASTER_APART: &str = "[cluster]\nnodes = [{ count = 1, memory = '8GiB' }, { count = 4, memory = '7GiB' }]
+    [conf]\n'yarn.app.mapreduce.am.resource.mb' = 8192\n'mapreduce.map.speculative' = false\n";
 
 fn diagnostics(run: &Run) -> String {
     let attempts = [run.attempts(Map), run.attempts(Reduce)].concat();
@@ -18,7 +21,9 @@ fn diagnostics(run: &Run) -> String {
 
 fn failing_map(cluster: &str, times: u32) -> Run {
     let job = "[[job]]\nname = 'a'\nmaps = 1\nmap_time = '5s'\nreduces = 0";
-    play(&format!("{cluster}\n{job}\n[[fault]]\nkind = 'fail-attempt'\njob = 'a'\ntask = 'm_000000'\ntimes = {times}\nat = '0s'"))
+    play(&format!(
+        "{cluster}\n{job}\n[[fault]]\nkind = 'fail-attempt'\njob = 'a'\ntask = 'm_000000'\ntimes = {times}\nat = '0s'"
+    ))
 }
 
 #[test]
@@ -39,7 +44,8 @@ fn a_retry_takes_the_same_node_if_no_other_has_room() {
 
 #[test]
 fn a_node_with_three_failures_is_blacklisted() {
-    let cluster = "[conf]\n'yarnlab.task.retry-on-another-node' = false\n'mapreduce.job.maxtaskfailures.per.tracker' = 1\n";
+    let cluster =
+        "[conf]\n'yarnlab.task.retry-on-another-node' = false\n'mapreduce.job.maxtaskfailures.per.tracker' = 1\n";
     let run = failing_map(&format!("{cluster}[[cluster.nodes]]\ncount = 9"), 2);
     let nodes: BTreeSet<_> = run.attempts(Map).iter().map(|attempt| attempt.node).collect();
     assert!(nodes.len() == 3 && run.detected(Detector::ApplicationMaster, "Blacklisted host").is_some());
@@ -48,7 +54,7 @@ fn a_node_with_three_failures_is_blacklisted() {
 #[test]
 fn a_crash_is_noticed_by_each_detector_in_its_own_time() {
     let run = play(&format!(
-        "[conf]\n'mapreduce.map.speculative' = false\n{FOUR_NODES}
+        "{MASTER_APART}
         [[job]]\nname = 'a'\nmaps = 28\ninput_size = '3584MiB'\nmap_time = '15m'\nreduces = 0
         [[fault]]\nkind = 'crash-node'\nnode = 'node2'\nat = '60s'"
     ));
@@ -62,12 +68,15 @@ fn a_crash_is_noticed_by_each_detector_in_its_own_time() {
 #[test]
 fn a_node_that_returns_has_lost_its_map_outputs_and_works_again() {
     let run = play(&format!(
-        "[conf]\n'mapreduce.job.reduce.slowstart.completedmaps' = 1\n{FOUR_NODES}
+        "{MASTER_APART}'mapreduce.job.reduce.slowstart.completedmaps' = 1
         [[job]]\nname = 'a'\nmaps = 90\nmap_time = '20s'\nreduces = 1\nreduce_time = '1s'
         [[fault]]\nkind = 'crash-node'\nnode = 'node2'\nat = '40s'\nfor = '5s'"
     ));
     assert_eq!(run.detected(Detector::ResourceManager, "node2 has restarted"), Some(45.0));
-    assert!(run.attempts_in(Map, Killed).iter().any(|map| map.finish.unwrap().secs() < 40.0), "a finished map is redone");
+    assert!(
+        run.attempts_in(Map, Killed).iter().any(|map| map.finish.unwrap().secs() < 40.0),
+        "a finished map is redone"
+    );
     assert!(run.attempts(Map).iter().any(|map| map.node.unwrap().0 == 1 && map.start.unwrap().secs() > 45.0));
     assert_eq!(run.outcome.verdict, Verdict::Succeeded);
 }
@@ -90,7 +99,10 @@ fn a_block_with_no_replica_left_fails_the_job_and_says_so() {
         [[fault]]\nkind = 'stop-node'\nnode = 'node2'\nat = '0s'"
     ));
     assert_eq!(run.job("a").state, JobState::Failed);
-    assert!(run.job("a").diagnostics.starts_with("BlockMissingException") && run.job("a").diagnostics.contains("cannot reach node2"));
+    assert!(
+        run.job("a").diagnostics.starts_with("BlockMissingException")
+            && run.job("a").diagnostics.contains("cannot reach node2")
+    );
 }
 
 #[test]
@@ -119,7 +131,8 @@ fn a_task_over_its_memory_is_killed_by_its_node_manager() {
 
 #[test]
 fn tasks_run_on_through_a_restart_of_the_resource_manager() {
-    let job = format!("{FOUR_NODES}[[job]]\nname = 'a'\nmaps = 60\nmap_time = '20s'\nreduces = 2\nreduce_time = '5s'\n");
+    let job =
+        format!("{MASTER_APART}[[job]]\nname = 'a'\nmaps = 60\nmap_time = '20s'\nreduces = 2\nreduce_time = '5s'\n");
     let run = play(&format!("{job}[[fault]]\nkind = 'restart-rm'\nat = '25s'"));
     assert_eq!((run.job("a").state, run.job("a").am_attempts, run.attempts(Map).len()), (JobState::Succeeded, 1, 60));
     assert!(run.turnaround("a") > play(&job).turnaround("a"), "nothing is granted for 10 s");

@@ -35,7 +35,8 @@ impl Run {
 
     /// Each submission of the job, in order.
     pub fn submissions(&self, name: &str) -> Vec<&JobSummary> {
-        let ended = self.records().filter_map(|record| if let Record::JobEnded(job) = record { Some(&**job) } else { None });
+        let ended =
+            self.records().filter_map(|record| if let Record::JobEnded(job) = record { Some(&**job) } else { None });
         ended.filter(|job| &*job.name == name).collect()
     }
 
@@ -50,7 +51,9 @@ impl Run {
 
     /// The attempts that got a node, with their last state, in the order of their ids.
     pub fn attempts(&self, kind: TaskKind) -> Vec<&AttemptSummary> {
-        let ended = self.records().filter_map(|record| if let Record::AttemptEnded(attempt) = record { Some(attempt) } else { None });
+        let ended = self
+            .records()
+            .filter_map(|record| if let Record::AttemptEnded(attempt) = record { Some(attempt) } else { None });
         let last: BTreeMap<_, _> = ended.map(|attempt| (attempt.attempt, attempt)).collect();
         last.into_values().filter(|attempt| attempt.attempt.task.kind == kind && attempt.node.is_some()).collect()
     }
