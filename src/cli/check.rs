@@ -93,17 +93,15 @@ fn queues(scenario: &Scenario, plain: &JobSettings) -> Result<(String, IndexSet<
 
 fn properties<'a>(confs: impl Iterator<Item = &'a Conf>) -> String {
     let [mut modelled, mut missed, mut irrelevant] = [(); 3].map(|()| IndexSet::new());
-    for conf in confs {
-        for name in conf.names() {
-            let value = conf.text(name).unwrap_or_default();
-            let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
-            match Standing::of(name, &value) {
-                Standing::Modelled => modelled.insert(format!("{name} = {value}")),
-                Standing::NotModelled(effect) => missed.insert(format!("{name} = {value}: on Hadoop, {effect}")),
-                Standing::Misspelt(meant) => irrelevant.insert(format!("{name} (did you mean {meant}?)")),
-                Standing::Irrelevant => irrelevant.insert(name.to_owned()),
-            };
-        }
+    let set = confs.flat_map(|conf| conf.names().map(|name| (name, conf.text(name).unwrap_or_default())));
+    for (name, value) in set.collect::<IndexSet<_>>() {
+        let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
+        match Standing::of(name, &value) {
+            Standing::Modelled => modelled.insert(format!("{name} = {value}")),
+            Standing::NotModelled(effect) => missed.insert(format!("{name} = {value}: on Hadoop, {effect}")),
+            Standing::Misspelt(meant) => irrelevant.insert(format!("{name} (did you mean {meant}?)")),
+            Standing::Irrelevant => irrelevant.insert(name.to_owned()),
+        };
     }
     section("Modelled properties", modelled)
         + &section("Not modelled, and would change a run on Hadoop", missed)

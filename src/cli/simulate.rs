@@ -39,11 +39,12 @@ fn simulate(name: &str, source: &Source, load: LoadOptions, options: &Simulation
     let scenario = Scenario::load(source, &LoadOptions { output_dir: RunFolder::output_dir(&folder), ..load })?;
     let detail = options.detail.unwrap_or(Detail::Events);
     let size = scenario.size();
-    if !options.quiet {
-        scenario.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
-        if size.tasks >= MANY_TASKS && options.detail.is_none() {
-            tell(format_args!("note: the events of {} tasks take gigabytes; --detail jobs is far faster", size.tasks));
-        }
+    if size.jobs == 0 {
+        return Err(InputError::new(source.origin(), "the scenario has no job", "add a [[job]] or a [[trace]]").into());
+    }
+    scenario.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    if size.tasks >= MANY_TASKS && options.detail.is_none() {
+        tell(format_args!("note: the events of {} tasks take gigabytes; --detail jobs is far faster", size.tasks));
     }
 
     let interrupt = catch_interrupts()?;
@@ -96,8 +97,8 @@ fn show(Finished { run, summary }: &Finished, folder: &Path, quiet: bool) -> io:
     for job in run.outcome.jobs.iter().filter(|job| !job.printed.is_empty()) {
         print(format_args!("{}\n", job.printed.trim_end_matches('\n')))?;
     }
+    run.runner().warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     if !quiet {
-        run.runner().warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         let held: String = summary.expectations.iter().filter(|it| it.ok).map(|it| format!("  {it}\n")).collect();
         print(format_args!("{summary}{held}  run folder: {}\n", folder.display()))?;
     }

@@ -8,6 +8,7 @@ use super::text::{Lines, read_bytes};
 use super::{InputError, Origin};
 
 const MAX_INCLUDES: usize = 100;
+const MAX_NODES: u32 = 5_000_000;
 const MAX_DEPTH: usize = 100;
 
 /// One `<property>`.
@@ -33,7 +34,8 @@ pub fn parse_xml<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, InputEr
         return Err(InputError::new(Origin::file(path, Lines::new(text).at(offset)), cause, "close each element"));
     }
     // Entities can expand a small file without bound.
-    let options = ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..ParsingOptions::default() };
+    let options =
+        ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), nodes_limit: MAX_NODES, ..ParsingOptions::default() };
     Document::parse_with_options(text, options).map_err(|error| {
         use roxmltree::Error::{DtdDetected, UnclosedRootNode, UnexpectedEndOfStream};
         let (line, remedy) = match error {

@@ -1,6 +1,6 @@
 //! One run into a run folder: what `yarnlab run` does.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -37,8 +37,7 @@ pub fn run(scenario: &Scenario, options: &RunOptions, watcher: &mut impl Sink) -
     let runner = RunnerOptions { threads, log_dir: Some(RunFolder::log_dir(&path)), interrupt, ..Default::default() };
     let sim = sim::Options { detail, play_idle, runner };
     let world = Run::world(scenario, sim.clone())?;
-    let outputs: Vec<&Path> = scenario.outputs().map(|(_, folder)| folder).collect();
-    let (mut folder, mut recorder) = RunFolder::replace(&path, detail, &outputs)?;
+    let (mut folder, mut recorder) = RunFolder::replace(&path, detail, scenario)?;
 
     let played = Run::play(scenario, world, &mut |entry: &Entry| {
         recorder.take(entry);

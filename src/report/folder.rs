@@ -13,6 +13,7 @@ use super::table::cannot_write;
 use super::{Recorder, Summary};
 use crate::conf::{InputError, Origin};
 use crate::journal::Detail;
+use crate::scenario::Scenario;
 
 /// Lists the files that yarnlab wrote here, one a line.
 const MANIFEST: &str = ".yarnlab-files";
@@ -49,8 +50,9 @@ impl RunFolder {
         path.join(LOGS)
     }
 
-    /// Removes what the last run wrote, unless someone else's file is in the way of this run or of these `outputs`.
-    pub fn replace(path: &Path, detail: Detail, outputs: &[&Path]) -> Result<(RunFolder, Recorder), InputError> {
+    /// Removes what the last run wrote. It refuses, and touches nothing, if the scenario reads one of those files, or
+    /// if someone else's file is in the way.
+    pub fn replace(path: &Path, detail: Detail, scenario: &Scenario) -> Result<(RunFolder, Recorder), InputError> {
         let failed = |error: io::Error| {
             InputError::new(
                 Origin::file(path, 0),
@@ -60,31 +62,25 @@ impl RunFolder {
         };
         fs::create_dir_all(path).map_err(failed)?;
         let is_new = !path.join(MANIFEST).exists();
-        let mut manifest = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path.join(MANIFEST))
-            .map_err(failed)?;
-        let mut listed = String::new();
-        manifest.lock().and_then(|()| manifest.read_to_string(&mut listed)).map_err(failed)?;
+        let (manifest, listed) = lock_manifest(path).map_err(failed)?;
         let listed: BTreeSet<&str> = listed.lines().collect();
         let is_ours =
             |name: &String| listed.contains(name.as_str()) || listed.contains(UNFINISHED) && JOB_FILE.is_match(name);
-
-        let mut own = [SUMMARY, DRAFT].to_vec();
-        own.extend(Recorder::files(detail));
         let (old, foreign): (Vec<String>, Vec<String>) = files(path).map_err(failed)?.into_iter().partition(is_ours);
-        let is_in_the_way = |name: &&String| {
-            let file = std::path::absolute(path.join(name)).unwrap_or_default();
-            own.contains(&name.as_str()) || outputs.iter().any(|output| file.starts_with(output))
+        let own = [&[SUMMARY, DRAFT], Recorder::files(detail)].concat();
+
+        let written =
+            own.iter().map(|name| path.join(name)).chain(scenario.outputs().map(|(_, output)| output.to_owned()));
+        let in_the_way = first_within(path, &foreign, written)
+            .zip(Some("this is in the way of the run, and yarnlab did not write it"));
+        let needed = || {
+            first_within(path, &old, scenario.inputs().into_iter())
+                .zip(Some("the run needs this file, but would replace it"))
         };
-        if let Some(name) = foreign.iter().find(is_in_the_way) {
+        if let Some((name, cause)) = in_the_way.or_else(needed) {
             if is_new {
                 fs::remove_file(path.join(MANIFEST)).map_err(failed)?;
             }
-            let cause = "this is in the way of the run, and yarnlab did not write it";
             return Err(InputError::new(
                 Origin::file(&path.join(name), 0),
                 cause,
@@ -133,6 +129,27 @@ impl RunFolder {
         let written = self.manifest.write_all(text.as_bytes()).and_then(|()| self.manifest.set_len(text.len() as u64));
         written.map_err(|error| cannot_write(&self.path.join(MANIFEST), &error))
     }
+}
+
+/// Waits until no other run has the folder.
+fn lock_manifest(folder: &Path) -> io::Result<(File, String)> {
+    let mut file = File::options().read(true).write(true).create(true).truncate(false).open(folder.join(MANIFEST))?;
+    file.lock()?;
+    let mut listed = String::new();
+    file.read_to_string(&mut listed)?;
+    Ok((file, listed))
+}
+
+/// The first of a run folder's files that lies at or under one of those `places` that are inside the folder.
+fn first_within<'a>(folder: &Path, names: &'a [String], places: impl Iterator<Item = PathBuf>) -> Option<&'a String> {
+    let folder = folder.canonicalize().ok()?;
+    // A pattern stands for the folder that it searches.
+    let real = |place: &Path| {
+        let is_plain = |path: &&Path| path.exists() || !path.to_string_lossy().contains(['*', '?', '[', '{']);
+        Some(place.ancestors().find(is_plain)?.canonicalize().ok()?.strip_prefix(&folder).ok()?.to_owned())
+    };
+    let places: BTreeSet<PathBuf> = places.filter_map(|place| real(&place)).collect();
+    names.iter().find(|name| Path::new(name).ancestors().any(|above| above != Path::new("") && places.contains(above)))
 }
 
 /// The files of a run folder, of its outputs and of its logs, in order. An empty folder among those counts as one,

@@ -1,6 +1,7 @@
 //! A TOML file as a tree that remembers where each value was written, after `base` and `--set`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use toml::Spanned;
@@ -10,6 +11,16 @@ use crate::conf::{InputError, Lines, Origin, read_text, suggest};
 
 const MAX_BASES: usize = 32;
 const MAX_PATH_PARTS: usize = 16;
+/// Each value takes far more memory than its text.
+const MAX_MARKS: usize = 2_000_000;
+/// The arrays of tables.
+const ARRAYS: [&str; 5] = ["job", "trace", "fault", "expect", "nodes"];
+/// The other tables that merge key by key. Any other, such as a distribution, is one value.
+const SECTIONS: [&str; 7] = [ROOT, "cluster", "costs", "measure", "limits", "explore", "queue_map"];
+const ROOT: &str = "the scenario";
+/// Keys of which a table has one, so that a new one replaces the old.
+const RIVALS: [(&str, &[&str]); 3] =
+    [("cluster", &["racks", "rack_size"]), ("fault", &["at", "every", "when"]), ("trace", &["queue", "queue_map"])];
 
 /// One value, under its key.
 #[derive(Clone, Debug)]
@@ -39,7 +50,7 @@ pub struct Setting {
 
 impl Node {
     pub fn empty() -> Node {
-        Node { key: "the scenario".to_owned(), origin: Origin::Unknown, data: Data::Table(IndexMap::new()) }
+        Node { key: ROOT.to_owned(), origin: Origin::Unknown, data: Data::Table(IndexMap::new()) }
     }
 
     /// Parses the text of the file at `path`, laid over its `base`.
@@ -48,16 +59,21 @@ impl Node {
     }
 
     fn parse_under(text: &str, path: &Path, children: &mut Vec<PathBuf>) -> Result<Node, InputError> {
-        let lines = Lines::new(text);
-        let origin_at = |offset| Origin::file(path, lines.at(offset));
+        if text.bytes().filter(|byte| b"=,.[".contains(byte)).count() > MAX_MARKS {
+            let cause = format!("the file has more keys and values than the limit of {MAX_MARKS}");
+            return Err(InputError::new(Origin::file(path, 0), cause, "use `count` or a [[trace]] for many jobs"));
+        }
+        let (lines, shared) = (Lines::new(text), Arc::<Path>::from(path));
+        let origin_at = |offset| Origin::File { path: shared.clone(), line: lines.at(offset) };
         let table = DeTable::parse(text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
             let line = text.lines().nth(lines.at(start) as usize - 1).unwrap_or_default().trim();
-            let cause = format!("malformed TOML in `{line:.80}`: {}", error.message());
-            InputError::new(origin_at(start), cause, "text, times and sizes need quotes, as in memory = \"8GiB\"")
+            let cause =
+                format!("malformed TOML in `{}`: {}", format!("{line:.80}").replace('\r', "\\r"), error.message());
+            let remedy = "mend this line; text, times and sizes need quotes, as in memory = \"8GiB\"";
+            InputError::new(origin_at(start), cause, remedy)
         })?;
-        let mut root =
-            Node::convert(&Node::empty().key, Spanned::new(0..0, DeValue::Table(table.into_inner())), &origin_at);
+        let mut root = Node::convert(ROOT, Spanned::new(0..0, DeValue::Table(table.into_inner())), &origin_at);
         root.origin = Origin::file(path, 0);
         let Data::Table(entries) = &mut root.data else { return Ok(root) };
         let Some(base) = entries.shift_remove("base") else { return Ok(root) };
@@ -74,7 +90,7 @@ impl Node {
         children.push(identity);
         let mut merged = Node::parse_under(&read_text(&path)?, &path, children)?;
         merged.origin = root.origin.clone();
-        merged.overlay(root);
+        merged.overlay(root, false);
         Ok(merged)
     }
 
@@ -101,21 +117,21 @@ impl Node {
 
     /// Tables merge by key and arrays of tables by name. Other entries are added, but for unnamed kinds of machine,
     /// which replace the old ones, as any other value does.
-    fn overlay(&mut self, over: Node) {
+    fn overlay(&mut self, over: Node, in_conf: bool) {
+        let in_conf = in_conf || self.key == "conf";
+        let merges = in_conf || SECTIONS.contains(&&*self.key) || ARRAYS.contains(&&*self.key);
         let adds =
             |entry: &Node| matches!(entry.data, Data::Table(_)) && (over.key != "nodes" || entry.name().is_some());
         match (&mut self.data, over.data) {
-            (Data::Table(entries), Data::Table(more)) => {
-                for (key, node) in more {
-                    if let Some(rival) =
-                        [("racks", "rack_size"), ("rack_size", "racks")].iter().find(|(one, _)| *one == key)
-                    {
-                        entries.shift_remove(rival.1);
+            (Data::Table(entries), Data::Table(more)) if merges => {
+                more.keys().for_each(|key| remove_rivals(&self.key, key, entries));
+                for (key, mut node) in more {
+                    // The newer entry goes last, so that a property wins over the same one under another spelling.
+                    if let Some(mut old) = entries.shift_remove(&key) {
+                        old.overlay(node, in_conf);
+                        node = old;
                     }
-                    match entries.get_mut(&key) {
-                        Some(old) => old.overlay(node),
-                        None => drop(entries.insert(key, node)),
-                    }
+                    entries.insert(key, node);
                 }
             }
             (Data::List(entries), Data::List(more)) if !more.is_empty() && more.iter().all(adds) => {
@@ -123,7 +139,7 @@ impl Node {
                 let places: IndexMap<String, usize> = names.collect();
                 for entry in more {
                     match entry.name().and_then(|name| places.get(name)) {
-                        Some(&index) => entries[index].overlay(entry),
+                        Some(&index) => entries[index].overlay(entry, in_conf),
                         None => entries.push(entry),
                     }
                 }
@@ -152,12 +168,12 @@ impl Node {
             Data::Table(entries) if rest.is_empty() => {
                 value.rename(head);
                 entries.shift_remove(head);
-                let change = Data::Table(IndexMap::from([(head.to_owned(), value)]));
-                self.overlay(Node { key: self.key.clone(), origin: self.origin.clone(), data: change });
+                remove_rivals(&self.key, head, entries);
+                entries.insert(head.to_owned(), value);
                 Ok(())
             }
             Data::Table(entries) => {
-                let is_list = ["job", "trace", "fault", "expect", "nodes"].contains(&head) && self.key != "when";
+                let is_list = ARRAYS.contains(&head);
                 let data = if is_list { Data::List(Vec::new()) } else { Data::Table(IndexMap::new()) };
                 let empty = Node { key: head.to_owned(), origin: value.origin.clone(), data };
                 entries.entry(head.to_owned()).or_insert(empty).put(rest, value)
@@ -203,5 +219,11 @@ impl Node {
 
     pub fn error(&self, cause: impl Into<String>, remedy: impl Into<String>) -> InputError {
         InputError::new(self.origin.clone(), cause, remedy)
+    }
+}
+
+fn remove_rivals(table: &str, key: &str, entries: &mut IndexMap<String, Node>) {
+    if let Some((_, rivals)) = RIVALS.iter().find(|(owner, keys)| *owner == table && keys.contains(&key)) {
+        entries.retain(|other, _| other == key || !rivals.contains(&other.as_str()));
     }
 }

@@ -1,5 +1,6 @@
 //! From a scenario file and a command's options to a [`Scenario`].
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,6 +34,11 @@ pub struct Source(Node);
 impl Source {
     pub fn read(path: &Path) -> Result<Source, InputError> {
         Ok(Source(Node::parse(&read_text(path)?, path)?))
+    }
+
+    /// Its file as a whole, for an error message.
+    pub fn origin(&self) -> Origin {
+        self.0.origin.clone()
     }
 
     /// Paths in `text` are relative to `folder`.
@@ -102,7 +108,7 @@ pub struct Exploration {
 impl Scenario {
     /// Checks all of a scenario, and reads the folders and traces that it names.
     pub fn load(source: &Source, options: &LoadOptions) -> Result<Scenario, InputError> {
-        let root = &with_settings(&source.0, &options.settings)?;
+        let root: &Node = &*with_settings(&source.0, &options.settings)?;
         let seed = root.only(&[KEYS])?.get("seed", seed)?;
         let seed = options.seed.or(seed).unwrap_or(0);
         let mut warnings = Vec::new();
@@ -139,8 +145,9 @@ impl Scenario {
         let own_conf = |table: &Node| table.get("conf", Node::properties).transpose();
         let job_properties: Vec<Conf> =
             tables("job").iter().chain(tables("trace")).filter_map(own_conf).collect::<Read<_>>()?;
-        let written = own_conf(root).transpose()?;
-        warnings.extend(written.iter().chain(&job_properties).chain([&options.properties]).flat_map(misspelt));
+        let mut written = own_conf(root).transpose()?.unwrap_or_default();
+        job_properties.iter().chain([&options.properties]).for_each(|conf| written.extend(conf));
+        warnings.extend(misspelt(&written));
         let mut scenario = Scenario {
             seed,
             costs: root.get("costs", cluster::costs)?.unwrap_or_default(),
@@ -209,16 +216,17 @@ impl Scenario {
     }
 }
 
-fn with_settings(root: &Node, settings: &[Setting]) -> Read<Node> {
-    let mut root = root.clone();
+fn with_settings<'a>(root: &'a Node, settings: &[Setting]) -> Read<Cow<'a, Node>> {
+    let mut root = Cow::Borrowed(root);
     for setting in settings {
+        let root = root.to_mut();
         let has = |root: &Node, key| root.child("cluster").is_some_and(|cluster| cluster.child(key).is_some());
         let implied = |path: &str, value| Setting { path: path.to_owned(), value, origin: setting.origin.clone() };
         // The textbook's machines are written out, so that they can be changed.
-        if setting.path.trim().starts_with("cluster.nodes.") && !has(&root, "nodes") {
+        if setting.path.trim().starts_with("cluster.nodes.") && !has(root, "nodes") {
             root.apply(&implied("cluster.nodes", format!("[{{ name = 'worker', count = {TEXTBOOK_NODES} }}]")))?;
             let is_one_node = settings.iter().any(|other| other.path.ends_with("worker.count") && other.value == "1");
-            if !has(&root, "racks") && !has(&root, "rack_size") && !is_one_node {
+            if !has(root, "racks") && !has(root, "rack_size") && !is_one_node {
                 root.apply(&implied("cluster.racks", TEXTBOOK_RACKS.to_string()))?;
             }
         }

@@ -15,7 +15,8 @@ mod real;
 mod trace;
 mod units;
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use document::Setting;
@@ -104,6 +105,20 @@ impl Scenario {
     pub fn outputs(&self) -> impl DoubleEndedIterator<Item = (Arc<str>, &Path)> {
         let plans = self.entries.iter().flat_map(job::JobEntry::plans);
         plans.filter_map(|(name, plan)| Some((name, plan.jobs().last()?.output()?)))
+    }
+
+    /// The paths that jobs and expectations read, but for the outputs of other jobs.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let jobs = self.entries.iter().flat_map(job::JobEntry::plans).flat_map(|(_, plan)| plan.jobs());
+        let read = jobs.flat_map(|job| {
+            job.inputs.iter().chain(job.shipped.iter().map(|file| &file.path)).map(|path| job.folder().join(path))
+        });
+        let outputs: BTreeSet<&Path> = self.outputs().map(|(_, output)| output).collect();
+        let expected = self.expectations.iter().filter_map(|expectation| match &expectation.check {
+            Check::Output { path, .. } => Some(path.clone()),
+            _ => None,
+        });
+        read.filter(|path| !path.ancestors().any(|above| outputs.contains(above))).chain(expected).collect()
     }
 
     /// The same real jobs, run by the local runner. Modelled jobs and traces are left out.

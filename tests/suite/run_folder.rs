@@ -86,6 +86,16 @@ fn a_run_replaces_its_own_files_and_no_others() {
 }
 
 #[test]
+fn a_run_does_not_replace_its_own_input() {
+    let workspace = workspace();
+    workspace.yarnlab("run s.toml --report reports/wordcount", 0);
+    for input in ["reports/wordcount/output/count", "in/../reports/wordcount/output/*/part-*"] {
+        assert_has(&workspace.yarnlab(&format!("job wordcount {input} out"), 2).stderr, &["would replace"]);
+    }
+    workspace.yarnlab("job wordcount reports/wordcount/output/count out --report other", 0);
+}
+
+#[test]
 fn users_text_stays_text_in_tables() {
     let workspace = Workspace::with(&[("s.toml", "[[job]]\nname = 'a,\"b\"'\nuser = '=1+1'\nmaps = 1")]);
     workspace.yarnlab("run s.toml", 0);

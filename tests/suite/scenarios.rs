@@ -3,7 +3,7 @@
 use yarnlab::conf::{Conf, Origin};
 use yarnlab::engine::Time;
 use yarnlab::mapreduce::{JobSpec, Model, Workload};
-use yarnlab::scenario::{FaultKind, LoadOptions, Scenario, Setting, Source};
+use yarnlab::scenario::{FaultKind, LoadOptions, Scenario, Setting, Source, Trigger};
 use yarnlab::terms::{NodeId, RackId, Resource};
 
 use crate::workspace::{Workspace, assert_has};
@@ -87,6 +87,22 @@ fn a_base_is_merged_by_name_and_keeps_its_own_folder() {
     assert_eq!((scenario.seed, scenario.topology.node_count(), scenario.faults.len(), jobs.len()), (3, 2, 2, 1));
     assert!(model(&jobs[0]).maps == Some(9) && model(&jobs[0]).map_time.is_some());
     assert_has(&workspace.yarnlab("check loop.toml", 2).stderr, &["loop.toml:2", "cycle"]);
+}
+
+#[test]
+fn a_distribution_or_a_trigger_replaces_that_of_the_base() {
+    let scenario = |maps, trigger| {
+        format!("[[job]]\nname = 'etl'\nmaps = {maps}\n[[fault]]\nname = 'f'\nkind = 'kill-am'\n{trigger}")
+    };
+    let workspace = Workspace::with(&[
+        ("base.toml", &scenario("{ uniform = [1, 5] }", "when = { maps_done = 1 }")),
+        ("a.toml", &format!("base = 'base.toml'\n{}", scenario("{ choice = [7] }", "at = '2s'"))),
+    ]);
+    let scenario = yarnlab::load(workspace.path("a.toml")).unwrap();
+    assert_eq!(
+        (model(&scenario.jobs()[0]).maps, &scenario.faults[0].trigger),
+        (Some(7), &Trigger::At(Time::from_secs(2)))
+    );
 }
 
 #[test]
@@ -188,6 +204,8 @@ fn a_file_as_windows_saves_it_gives_the_same_run() {
     workspace.yarnlab("run clean.toml", 0);
     workspace.yarnlab("run 'my files/saved.toml'", 0);
     assert!(workspace.tree("reports/clean") == workspace.tree("reports/saved"));
+    workspace.write("empty.toml", "");
+    assert_has(&workspace.yarnlab("run empty.toml", 2).stderr, &["empty.toml", "no job"]);
 }
 
 #[test]
@@ -203,4 +221,29 @@ fn every_bundled_scenario_runs_as_it_expects() {
     workspace.write("wordcount/wordcount.toml", "mine");
     workspace.yarnlab("new wordcount", 2);
     assert_eq!(workspace.read("wordcount/wordcount.toml"), "mine");
+}
+
+#[test]
+fn the_manual_has_the_default_costs() {
+    let page = include_str!("../../docs/scenarios.md");
+    let table = page.split("## Costs").nth(1).unwrap().split("\n## ").next().unwrap();
+    let rows = table.lines().filter_map(|row| row.strip_prefix("| `")).map(|row| row.split('`').collect::<Vec<_>>());
+    let written: Vec<String> = rows.map(|cells| format!("{} = {}\n", cells[0], cells[2])).collect();
+    let mut defaults = yarnlab::textbook().costs;
+    assert_eq!(load(&format!("[costs]\n{}", written.concat()), &[], &[]).costs, defaults);
+    assert_eq!(written.len(), defaults.entries().len());
+}
+
+#[test]
+fn the_examples_of_the_manual_run() {
+    let blocks = |page: &'static str, fence| page.split(fence).skip(1).map(|rest| rest.split("```").next().unwrap());
+    let scenario = blocks(include_str!("../../docs/scenarios.md"), "```toml\n").next().unwrap();
+    let workspace = Workspace::with(&[("example.toml", scenario)]);
+    workspace.yarnlab("run example.toml", 0);
+    for page in [include_str!("../../docs/commands.md"), include_str!("../../docs/run-folder.md")] {
+        for line in blocks(page, "```sh\n").flat_map(str::lines) {
+            let (command, code) = line.split_once(" || ").map_or((line, 0), |(command, _)| (command, 1));
+            workspace.yarnlab(command.strip_prefix("yarnlab ").unwrap(), code);
+        }
+    }
 }

@@ -75,7 +75,13 @@ fn swim_jobs_keep_their_sizes_however_the_file_was_saved() {
     let expected = [("t/a", 10_000, 0, 0), ("t/b", 70_000, 1 << 30, 3), ("t/c", 130_000, 2000, 1)];
     let saved =
         format!("\u{feff}A day of 2010\nid\tsubmit\tgap\tinput\tshuffle\toutput\n{SWIM}\n").replace('\n', "\r\n");
-    for content in [SWIM.into(), SWIM.replace('\t', "  ").into(), saved.into_bytes(), gzip(SWIM.as_bytes())] {
+    for content in [
+        SWIM.into(),
+        SWIM.replace('\t', "  ").into(),
+        SWIM.replace('\t', ",").into(),
+        saved.into_bytes(),
+        gzip(SWIM.as_bytes()),
+    ] {
         assert_eq!(outline(&jobs("swim", content, "")), expected);
     }
 }
@@ -149,7 +155,7 @@ fn a_bad_record_is_refused_with_its_line() {
         ("swim", format!("{SWIM}\nd\t1\t1\tmany\t0\t0").into(), "trace:5", "input field"),
         ("swim", format!("a\t1\t1\t-5\t0\t0\n{SWIM}").into(), "trace:1", "`-5`"),
         ("swim", format!("{SWIM}d\t1\t1").into(), "trace:4", "3 of the 6"),
-        ("swim", SWIM.replace('\t', ",").into(), "trace:1", "tabs"),
+        ("swim", SWIM.replace('\t', "|").into(), "trace:1", "tabs"),
         ("swim", format!("id\tsubmit\tgap\toutput\tshuffle\tinput\n{SWIM}").into(), "trace:1", "another order"),
         ("swim", gzip(SWIM.as_bytes())[..40].into(), "trace", "cannot read"),
         ("sls", SLS.replace("9000", "1000").into(), "trace:2", "no duration"),

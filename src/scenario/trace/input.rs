@@ -74,7 +74,9 @@ impl Input {
             let message = error.to_string();
             let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
             self.record_line += error.line().saturating_sub(1) as u32;
-            self.error(format!("bad record: {message:.200}"), "mend it, or check `format`; the file must be UTF-8")
+            let remedy =
+                if error.is_data() { "mend it, or check `format`" } else { "mend the JSON, and save it as UTF-8" };
+            self.error(format!("bad record: {message:.200}"), remedy)
         })
     }
 

@@ -10,6 +10,7 @@ use super::{Container, ONLY_MAPREDUCE, TracedJob, Work};
 use crate::conf::InputError;
 use crate::engine::Time;
 use crate::mapreduce::{RecordedTask, RecordedTasks};
+use crate::scenario::units::MAX_SECONDS;
 
 /// A job, or the size of the cluster.
 #[derive(Deserialize)]
@@ -91,9 +92,9 @@ impl Record {
         let (mut map, mut reduce) = (Container::default(), Container::default());
         for (number, task) in (1..).zip(&self.tasks) {
             let millis = task.duration.map(|duration| duration.0).or_else(|| Some(task.end?.0 - task.start?.0));
-            let millis = millis.filter(|&millis| millis >= 0.0).ok_or_else(|| {
+            let millis = millis.filter(|&millis| (0.0..=MAX_SECONDS * 1000.0).contains(&millis)).ok_or_else(|| {
                 let remedy = "give it container.duration.ms, or container.start.ms and a later container.end.ms";
-                input.error(format!("task {number} of {id} has no duration"), remedy)
+                input.error(format!("task {number} of {id} has no duration, or one past the limit of a year"), remedy)
             })?;
             let (list, size, host) = match task.kind.as_deref().unwrap_or("map").to_lowercase().as_str() {
                 "map" => (&mut tasks.maps, &mut map, task.host.as_deref()),

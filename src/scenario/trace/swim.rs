@@ -13,14 +13,13 @@ pub(super) fn read(input: &mut Input, warnings: &mut Vec<InputError>) -> Result<
     let mut jobs = Vec::new();
     let mut headers = 0;
     while let Some(line) = input.next_line()? {
-        let has_tabs = line.trim().contains('\t');
-        let fields = line.trim().split(|letter: char| if has_tabs { letter == '\t' } else { letter == ' ' });
-        let fields: Vec<&str> =
-            fields.map(|field| field.trim().trim_matches('"')).filter(|field| has_tabs || !field.is_empty()).collect();
+        let separator = ['\t', ';', ','].into_iter().find(|&mark| line.trim().contains(mark)).unwrap_or(' ');
+        let fields = line.trim().split(separator).map(|field| field.trim().trim_matches('"'));
+        let fields: Vec<&str> = fields.filter(|field| separator != ' ' || !field.is_empty()).collect();
         if fields.iter().all(|field| field.is_empty()) || line.starts_with('#') {
             continue;
         }
-        if jobs.is_empty() && headers < 3 && is_header(&fields, has_tabs) {
+        if jobs.is_empty() && headers < 3 && is_header(&fields) {
             check_order(&fields, input)?;
             warnings.push(input.error("this line is taken for a header, and skipped", LAYOUT));
             headers += 1;
@@ -28,6 +27,9 @@ pub(super) fn read(input: &mut Input, warnings: &mut Vec<InputError>) -> Result<
         }
         if fields.len() < COLUMNS.len() {
             return Err(input.error(format!("this line has {} of the {} fields", fields.len(), COLUMNS.len()), LAYOUT));
+        }
+        if ["total", "totals", "sum"].contains(&fields[0].to_lowercase().as_str()) {
+            return Err(input.error("this line looks like a sum, and no job", "remove it, or rename the job"));
         }
         // Only the paths of input and output may follow.
         if fields[COLUMNS.len()..].iter().any(|extra| extra.parse::<u64>().is_ok()) {
@@ -53,10 +55,11 @@ pub(super) fn read(input: &mut Input, warnings: &mut Vec<InputError>) -> Result<
     Ok(jobs)
 }
 
-/// Names of columns have no number among them, and a title has at most a year and a count.
-fn is_header(fields: &[&str], has_tabs: bool) -> bool {
-    let words = fields.iter().flat_map(|field| field.split([',', ';', '|']));
-    words.filter(|word| word.parse::<f64>().is_ok()).count() <= if has_tabs { 0 } else { 2 }
+/// A title may have a year and a count in it, but a record, even a damaged one, has a number after its name.
+fn is_header(fields: &[&str]) -> bool {
+    let is_number = |word: &&str| word.parse::<f64>().is_ok();
+    let numbers = fields.iter().flat_map(|field| field.split([' ', '|'])).filter(is_number).count();
+    numbers <= 2 && !fields.get(1).is_some_and(is_number)
 }
 
 /// Refuses a header that shows the columns in another order.
