@@ -102,7 +102,7 @@ fn show(Finished { run, summary }: &Finished, folder: &Path, quiet: bool) -> io:
         let held: String = summary.expectations.iter().filter(|it| it.ok).map(|it| format!("  {it}\n")).collect();
         print(format_args!("{summary}{held}  run folder: {}\n", folder.display()))?;
     }
-    if !summary.waiting.is_empty() && !(quiet && summary.is_as_expected()) {
+    if !(summary.waiting.is_empty() || quiet && summary.is_as_expected()) {
         tell(format_args!("The run is stuck:\n  {}", summary.waiting.join("\n  ")));
     }
     summary.expectations.iter().filter(|it| !it.ok).for_each(tell);

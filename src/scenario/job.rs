@@ -140,7 +140,7 @@ pub(super) struct JobEntry {
 
 #[derive(Clone)]
 enum Work {
-    Modelled(Shape),
+    Modelled(Box<Shape>),
     /// One for each job of the entry, since each has its own output folder.
     Real(Vec<Workload>),
 }
@@ -162,7 +162,7 @@ impl JobEntry {
             }
             Work::Real(Names::of(name, count).map(|name| plan(&name, conf.clone())).collect::<Read<_>>()?)
         } else {
-            Work::Modelled(Shape::read(table, &conf, layers)?)
+            Work::Modelled(Box::new(Shape::read(table, &conf, layers)?))
         };
         let time = |key| table.get(key, |time| time.distribution(Unit::Time));
         Ok(JobEntry {
