@@ -25,6 +25,7 @@ impl Cluster {
             queue_by_path: Default::default(),
             apps: Default::default(),
             arrivals: 0,
+            masters: Resource::ZERO,
             asking: Default::default(),
             ask_sizes: Default::default(),
             events: Vec::new(),
@@ -155,6 +156,9 @@ impl Cluster {
         let app = &mut self.apps[id.app];
         app.used -= container.size;
         app.set_home(id, None);
+        if app.master == Some(id) {
+            self.masters -= container.size;
+        }
         self.events.push(RmEvent::Ended(container, exit));
         let waiting = if call == app.collections { &app.uncollected[..] } else { &[] };
         let uncollected = waiting.iter().position(|(other, _)| other.id == id).map(|at| app.uncollected.remove(at).1);

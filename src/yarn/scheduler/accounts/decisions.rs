@@ -160,6 +160,7 @@ impl Cluster {
         }
         if app.master.is_none() {
             app.master = Some(container.id);
+            self.masters += container.size;
             app.blacklist.clear();
             app.collections += 1;
             self.launches.push(app.id);

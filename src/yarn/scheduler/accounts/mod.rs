@@ -34,6 +34,7 @@ pub struct Cluster {
     queue_by_path: FastMap<Arc<str>, QueueId>,
     apps: AppMap<App>,
     arrivals: u64,
+    masters: Resource,
     asking: BTreeSet<AppId>,
     /// The memory of each demand that wants anything.
     ask_sizes: Tally,
@@ -76,6 +77,11 @@ impl Cluster {
     /// What no container holds. Its vcores are negative where they are overcommitted.
     pub fn free(&self) -> Resource {
         self.nodes.free
+    }
+
+    /// What the containers of application masters hold.
+    pub fn masters(&self) -> Resource {
+        self.masters
     }
 
     /// # Panics
