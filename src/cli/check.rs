@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::arguments::{Changes, scenario_file};
 use super::{Exit, print};
+use crate::conf::keys::scheduler::SCHEDULER;
 use crate::conf::{Conf, InputError, Standing};
 use crate::engine::Time;
 use crate::hardware::Topology;
@@ -88,7 +89,11 @@ fn queues(scenario: &Scenario, plain: &JobSettings) -> Result<(String, IndexSet<
         add(plain);
     }
     let traps = sizes.iter().take(MAX_SIZES).flat_map(|&(master, task)| rm.describe(master, task).warnings);
-    Ok((rm.describe(plain.master, plain.map.size).to_string(), traps.collect()))
+    let allocations = scenario.conf.dir().map(|dir| dir.join("fair-scheduler.xml")).filter(|file| file.is_file());
+    let unread = allocations
+        .filter(|_| rm.scheduler_name() != "fair")
+        .map(|file| format!("{} is not read, because {} is {}", file.display(), SCHEDULER.name(), rm.scheduler_name()));
+    Ok((rm.describe(plain.master, plain.map.size).to_string(), unread.into_iter().chain(traps).collect()))
 }
 
 fn properties<'a>(confs: impl Iterator<Item = &'a Conf>) -> String {
