@@ -15,7 +15,8 @@ struct ShortestRemainingWork;
 
 impl Policy for ShortestRemainingWork {
     fn offer(&mut self, node: NodeId, cluster: &mut Cluster) {
-        let mut order: Vec<_> = cluster.asking().map(|app| (app.remaining_work.unwrap_or(Time::NEVER), app.id)).collect();
+        let mut order: Vec<_> =
+            cluster.asking().map(|app| (app.remaining_work.unwrap_or(Time::NEVER), app.id)).collect();
         order.sort_unstable();
         for (_, app) in order {
             if may_start(cluster.app(app), cluster) {

@@ -5,6 +5,11 @@ use crate::terms::Resource;
 use crate::yarn::scheduler::{Description, QueueInfo};
 
 impl ResourceManager {
+    /// The short name of the policy, such as `fair`.
+    pub fn scheduler_name(&self) -> &str {
+        &self.policy_name
+    }
+
     /// The queues so far, with their shares of the nodes now in the pool, in order of their ids.
     pub fn queues(&self) -> Vec<QueueInfo> {
         self.policy.queues(&self.cluster)
@@ -17,7 +22,8 @@ impl ResourceManager {
             queue.warnings.iter().map(|text| format!("queue {}: {text}", queue.path)).collect::<Vec<_>>()
         };
         let mut warnings: Vec<_> = queues.iter().flat_map(own).collect();
-        for queue in queues.iter().filter(|queue| queue.is_leaf) {
+        // A parent without children stands for those that it will get.
+        for queue in queues.iter().filter(|queue| self.cluster.queue(queue.id).children.is_empty()) {
             let round = |size| {
                 self.cluster.check_size(size, queue.id).and_then(|()| self.policy.round(size, queue.id, &self.cluster))
             };

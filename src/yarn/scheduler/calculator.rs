@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::spelling::UNBOUNDED;
 use crate::terms::Resource;
 
 /// Compares resources by memory alone, or by their dominant share of the cluster.
@@ -15,7 +16,13 @@ pub(super) struct Calculator {
 
 /// Multiplies both parts, dropping fractions.
 pub(super) fn scale(amount: Resource, factor: f64) -> Resource {
-    Resource::new((amount.memory_mb as f64 * factor) as i64, (amount.vcores as f64 * factor) as i64)
+    Resource::new(product(amount.memory_mb, factor) as i64, product(amount.vcores, factor) as i64)
+}
+
+/// However large a factor was configured, the result can still be added to.
+fn product(value: i64, factor: f64) -> f64 {
+    let most = UNBOUNDED.memory_mb as f64;
+    (value as f64 * factor).clamp(-most, most)
 }
 
 /// What is left of `amount` without `taken`, no part below zero.
@@ -128,7 +135,7 @@ impl Calculator {
     /// Multiplies, then rounds up to a multiple of `step`.
     pub fn scale_up(&self, amount: Resource, factor: f64, step: Resource) -> Resource {
         self.each(amount, step, |value, step| {
-            let product = value as f64 * factor;
+            let product = product(value, factor);
             round_up(if self.counts_vcores { (product as f32).ceil() as i64 } else { (product + 0.5) as i64 }, step)
         })
     }

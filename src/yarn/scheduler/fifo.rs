@@ -1,19 +1,19 @@
 //! First come, first served.
 
-use super::{Cluster, Interest, Policy, Rejection};
-use crate::terms::{AppId, NodeId, QueueId, Refusal, Resource};
-use crate::yarn::Submission;
+use super::{Cluster, Interest, Policy};
+use crate::terms::{AppId, NodeId, Refusal, Resource};
 
-/// Fills each node for the oldest applications. It has one queue, and never waits for locality. Models `FifoScheduler`.
+/// Fills each node for the oldest applications, and never waits for locality. A queue is only a name that reports can
+/// group by. Models `FifoScheduler`.
 pub(super) struct Fifo {
-    queue: QueueId,
     /// What was free at the last heartbeat of a node with room. Every application is told this.
     headroom: Resource,
 }
 
 impl Fifo {
     pub(super) fn new(cluster: &mut Cluster) -> Fifo {
-        Fifo { queue: cluster.child_queue(Cluster::ROOT, "default"), headroom: Resource::ZERO }
+        cluster.child_queue(Cluster::ROOT, "default");
+        Fifo { headroom: Resource::ZERO }
     }
 
     /// Serves the priorities in turn, and stops at the first that gets nothing.
@@ -54,10 +54,6 @@ impl Policy for Fifo {
 
     fn interest(&self, cluster: &Cluster) -> Interest {
         if self.headroom == cluster.free() { cluster.interest_while_asked() } else { Interest::FreeMemory }
-    }
-
-    fn place(&mut self, _: &Submission, _: &mut Cluster) -> Result<QueueId, Rejection> {
-        Ok(self.queue)
     }
 
     fn headroom(&mut self, _: AppId, _: &Cluster) -> Resource {

@@ -75,6 +75,9 @@ impl Player<'_> {
                 self.set_in_pool(node, false);
             }
             Command::Submit(ref submission) => match self.rm.submit(self.now, submission.clone(), &mut self.events) {
+                Ok(_) if self.rm.scheduler_name() == "fifo" => {
+                    self.transcript.note(Kind::Accept, submission.app, "root.default");
+                }
                 Ok(queue) => self.transcript.note(Kind::Accept, submission.app, &queue),
                 Err(rejection) => self.transcript.note(Kind::Reject, submission.app, rejection.category()),
             },

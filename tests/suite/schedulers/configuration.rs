@@ -98,11 +98,29 @@ fn traps_are_pointed_out() {
         ("capacity", "~root.default.maximum-capacity=15", "a task of 1024 MB can never fit beside its AM"),
         ("capacity", "~root.default.maximum-allocation-mb=1024", "an AM is refused"),
         ("fair", "<queue name='a'><maxAMShare>0.1</maxAMShare></queue>", "admits no job"),
+        ("fair", "<queueMaxAMShareDefault>0.2</queueMaxAMShareDefault>", "root: its AM share of 3277 MB"),
         ("fair", "<queue name='a'><maxRunningJobs>1</maxRunningJobs></queue>", "Hadoop ignores <maxRunningJobs>"),
         ("fair", "<queue name='a'><schedulingPolicy>drf</schedulingPolicy></queue>", "does not create root.a"),
     ] {
         let warnings = describe(&conf(scheduler, settings), 2).warnings;
         assert!(warnings.iter().any(|warning| warning.contains(expected)), "{settings} gave {warnings:#?}");
+    }
+}
+
+#[test]
+fn absurd_factors_are_limits_like_any_other() {
+    for value in ["1e30", "-1e30", "0"] {
+        let names = ["user-limit-factor", "minimum-user-limit-percent", "maximum-am-resource-percent"];
+        let capacity = names.map(|name| format!("~root.default.{name}={value}\n")).concat();
+        let fair = format!("<queue name='alice'><weight>{value}</weight><maxAMShare>{value}</maxAMShare></queue>");
+        for (scheduler, settings) in [("capacity", capacity), ("fair", fair)] {
+            let mut rig = Rig::new(&conf(scheduler, &settings), 2);
+            let accepted = rig.try_submit("default", "alice");
+            rig.run(2);
+            let started = accepted.is_ok_and(|app| rig.held_mb(app) > 0);
+            assert!(started || value != "1e30", "{settings}");
+            assert!(!rig.rm.describe(GIB, GIB).queues.is_empty());
+        }
     }
 }
 

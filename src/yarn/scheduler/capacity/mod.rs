@@ -166,15 +166,16 @@ impl Capacity {
         Ok(capacity)
     }
 
-    /// Works out everything that depends on the size of the cluster.
-    fn refresh(&mut self, cluster: &mut Cluster) {
+    /// Works out everything that depends on the size of the cluster, or on the queues below `top`.
+    fn refresh(&mut self, top: QueueId, cluster: &mut Cluster) {
         self.stale = false;
         self.calculator.total = cluster.total();
         let shares = shares::resolve(&self.queues, self.settings.legacy, &self.calculator, cluster);
         self.queues.iter_mut().zip(shares).for_each(|(queue, share)| queue.share = share);
         self.rank_queues(cluster);
         let mut rooms = vec![cluster.total(); self.queues.len()];
-        for id in cluster.queue_ids().skip(1) {
+        let below_top = |&id: &QueueId| cluster.lineage(id).skip(1).any(|above| above == top);
+        for id in cluster.queue_ids().filter(below_top).collect::<Vec<_>>() {
             let parent = self.queues[id.index()].parent.unwrap_or_default();
             rooms[id.index()] = self.room_of_child(parent, id, rooms[parent.index()], Resource::ZERO);
             if self.queues[id.index()].spec.is_leaf {
@@ -222,7 +223,7 @@ impl Policy for Capacity {
 
     fn place(&mut self, submission: &Submission, cluster: &mut Cluster) -> Result<QueueId, Rejection> {
         if self.stale {
-            self.refresh(cluster);
+            self.refresh(Cluster::ROOT, cluster);
         }
         self.choose_queue(submission, cluster)
     }
@@ -251,7 +252,7 @@ impl Policy for Capacity {
         self.stir(cluster.now());
         match change {
             Change::Nodes if self.app_count == 0 => self.stale = true,
-            Change::Nodes => self.refresh(cluster),
+            Change::Nodes => self.refresh(Cluster::ROOT, cluster),
             Change::AttemptAdded(app) => self.add_attempt(app, cluster),
             Change::Asks { app, opened } => self.asks_changed(app, opened, cluster),
             Change::Freed(container) => self.charge(container.id.app, Resource::ZERO - container.size),

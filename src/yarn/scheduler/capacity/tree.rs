@@ -89,7 +89,7 @@ impl Capacity {
         Spec::read(&queue, &self.settings, Some(spec), !is_leaf, true).ok()?;
         let id = cluster.child_queue(parent, name);
         self.add(&queue, id, !is_leaf, true, cluster).ok()?;
-        self.refresh(cluster);
+        self.refresh(parent, cluster);
         Some(id)
     }
 

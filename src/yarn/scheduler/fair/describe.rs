@@ -16,7 +16,8 @@ impl Fair {
             // Where only memory is shared out, vcores are taken to follow it.
             let vcores = if share.vcores > 0 { share.vcores } else { (total.vcores as f64 * fraction) as i64 };
             let alone = cluster.lineage(id).fold(total, |most, id| most.min(self.queues[id.index()].maximum(total)));
-            let master_limit = queue.master_limit(alone, total, total).filter(|_| queue.is_leaf);
+            let master_limit =
+                queue.master_limit(alone, total, total).filter(|_| cluster.queue(id).children.is_empty());
             let discipline = match spec.discipline {
                 Discipline::Fair => "fair",
                 Discipline::Drf => "drf",

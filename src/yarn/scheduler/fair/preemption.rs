@@ -138,7 +138,7 @@ impl Fair {
         chosen: &mut Vec<ContainerId>,
         cluster: &Cluster,
     ) {
-        // A node that cannot be cleared for one container cannot be for the next.
+        // A node on which nothing may be taken for one container is no better for the next.
         let mut nodes: VecDeque<&Node> = VecDeque::new();
         let mut unseen = cluster.nodes().filter(|node| demand.allowed_level(node).is_some());
         for _ in 0..count {
@@ -148,12 +148,13 @@ impl Fair {
                     let Some(node) = unseen.next() else { break };
                     nodes.push_back(node);
                 }
-                let Some(victims) = self.victims_on(nodes[at], demand.size, preemption, cluster) else {
+                let (victims, enough) = self.victims_on(nodes[at], demand.size, preemption, cluster);
+                if victims.is_empty() && !enough {
                     nodes.remove(at);
                     continue;
-                };
+                }
                 let masters = victims.iter().filter(|victim| is_master(victim, cluster)).count();
-                if best.as_ref().is_none_or(|best| masters < best.0) {
+                if enough && best.as_ref().is_none_or(|best| masters < best.0) {
                     best = Some((masters, victims));
                 }
                 at += 1;
@@ -166,9 +167,9 @@ impl Fair {
         }
     }
 
-    /// The containers whose end would make room: the newest tasks first, and then the oldest masters. None is taken
-    /// that would leave its application below its fair share.
-    fn victims_on(&self, node: &Node, needs: Resource, preemption: &Preemption, cluster: &Cluster) -> Option<Victims> {
+    /// The containers whose end would make room, and whether they are enough: the newest tasks first, and then the
+    /// oldest masters. None is taken that would leave its application below its fair share.
+    fn victims_on(&self, node: &Node, needs: Resource, preemption: &Preemption, cluster: &Cluster) -> (Victims, bool) {
         let promised = preemption.promises.get(&node.id).into_iter().flatten().map(|promise| promise.amount);
         let mut room = promised.chain(node.reservation.map(|held| held.size)).fold(node.free, remainder);
         let tasks = node.containers().rev().filter(|container| !is_master(container, cluster));
@@ -187,10 +188,10 @@ impl Fair {
                 room += container.size;
             }
             if needs.fits_in(room) {
-                return Some(victims);
+                return (victims, true);
             }
         }
-        None
+        (victims, false)
     }
 
     /// The applications that room was made for on this node and that are still starved, with how much.
