@@ -12,6 +12,7 @@ use crate::conf::{InputError, Lines, Origin, read_text, suggest};
 const MAX_BASES: usize = 32;
 const MAX_PATH_PARTS: usize = 16;
 /// Each value takes far more memory than its text.
+const MAX_BYTES: usize = 16 << 20;
 const MAX_MARKS: usize = 2_000_000;
 /// The arrays of tables.
 const ARRAYS: [&str; 5] = ["job", "trace", "fault", "expect", "nodes"];
@@ -59,8 +60,8 @@ impl Node {
     }
 
     fn parse_under(text: &str, path: &Path, children: &mut Vec<PathBuf>) -> Result<Node, InputError> {
-        if text.bytes().filter(|byte| b"=,.[".contains(byte)).count() > MAX_MARKS {
-            let cause = format!("the file has more keys and values than the limit of {MAX_MARKS}");
+        if text.len() > MAX_BYTES || text.bytes().filter(|byte| b"=,.[".contains(byte)).count() > MAX_MARKS {
+            let cause = format!("the file passes the limit of {} MiB or of {MAX_MARKS} keys and values", MAX_BYTES >> 20);
             return Err(InputError::new(Origin::file(path, 0), cause, "use `count` or a [[trace]] for many jobs"));
         }
         let (lines, shared) = (Lines::new(text), Arc::<Path>::from(path));
