@@ -78,6 +78,8 @@ pub struct JobDefinition {
     name: String,
     conf: Conf,
     folder: PathBuf,
+    /// Where a run keeps its jobs' outputs. Messages call it by its last name alone.
+    pub(crate) run_outputs: Option<PathBuf>,
     pub(crate) inputs: Vec<PathBuf>,
     output: Option<PathBuf>,
     pub(crate) temporary_output: bool,
@@ -106,6 +108,7 @@ impl JobDefinition {
             name: name.into(),
             conf,
             folder: PathBuf::from("."),
+            run_outputs: None,
             inputs: Vec::new(),
             output: None,
             temporary_output: false,
@@ -261,7 +264,9 @@ impl JobDefinition {
 
     /// A path for a message, which must not depend on where the job's folder lies.
     pub(crate) fn shown(&self, path: &Path) -> String {
-        path.strip_prefix(&self.folder).unwrap_or(path).display().to_string()
+        let outputs = self.run_outputs.as_ref().map(|outputs| resolve(Path::new("."), outputs));
+        let run = outputs.as_deref().filter(|outputs| path.starts_with(outputs)).and_then(Path::parent);
+        path.strip_prefix(run.unwrap_or(&self.folder)).unwrap_or(path).display().to_string()
     }
 
     fn with_code(mut self, change: impl FnOnce(&mut Code)) -> JobDefinition {
