@@ -61,7 +61,8 @@ impl Node {
 
     fn parse_under(text: &str, path: &Path, children: &mut Vec<PathBuf>) -> Result<Node, InputError> {
         if text.len() > MAX_BYTES || text.bytes().filter(|byte| b"=,.[".contains(byte)).count() > MAX_MARKS {
-            let cause = format!("the file passes the limit of {} MiB or of {MAX_MARKS} keys and values", MAX_BYTES >> 20);
+            let cause =
+                format!("the file passes the limit of {} MiB or of {MAX_MARKS} keys and values", MAX_BYTES >> 20);
             return Err(InputError::new(Origin::file(path, 0), cause, "use `count` or a [[trace]] for many jobs"));
         }
         let (lines, shared) = (Lines::new(text), Arc::<Path>::from(path));

@@ -46,7 +46,8 @@ impl Planner<'_> {
         }
         let invocation = Invocation { conf, args, folder: table.dir(), fields: Some(fields) };
         let program = table.get("program", Node::text)?.unwrap_or(STREAMING);
-        let plan = self.plan(program, &invocation, &table.child("program").unwrap_or(table).origin)?;
+        let mut plan = self.plan(program, &invocation, &table.child("program").unwrap_or(table).origin)?;
+        plan.jobs_mut().iter_mut().for_each(|job| job.run_outputs = Some(self.options.output_dir.clone()));
         Ok(Workload::Real {
             plan,
             input_size: table.get("input_size", |size| size.positive(Unit::Size))?.map(|size| size as u64),

@@ -66,6 +66,17 @@ fn one_seed_gives_the_same_folder_anywhere_and_the_same_digest_at_any_detail() {
 }
 
 #[test]
+fn a_failure_does_not_name_the_place_of_the_run_folder() {
+    let workspace = workspace();
+    for missing in ["files=job:count/gone", "input=job:count/gone", "input=job:count/gone*"] {
+        workspace.yarnlab(&format!("run s.toml --set job.copy.{missing} --report a"), 1);
+        workspace.yarnlab(&format!("run s.toml --set job.copy.{missing} --report b/c"), 1);
+        assert_has(&workspace.read("a/jobs.csv"), &["output/count/gone"]);
+        assert!(workspace.tree("a") == workspace.tree("b/c"), "{}", workspace.read("a/jobs.csv"));
+    }
+}
+
+#[test]
 fn a_run_replaces_its_own_files_and_no_others() {
     let workspace = workspace();
     workspace.yarnlab("run s.toml", 0);
