@@ -71,6 +71,10 @@ pub enum Record {
     AttemptEnded(AttemptSummary),
     /// A job ended, or is still unfinished at the end of the run.
     JobEnded(Box<JobSummary>),
+    /// An attempt's own function or script failed, and no fault made it.
+    ProgramFailed {
+        attempt: AttemptId,
+    },
     /// `fault` counts the scenario's faults from 0.
     FaultStruck {
         fault: u32,
@@ -163,12 +167,14 @@ pub enum Record {
         attempt: AttemptId,
         progress: f32,
     },
-    /// A reducer copied map outputs.
+    /// A reducer copied map outputs. Those of a real job are named in `maps`.
     Fetched {
         attempt: AttemptId,
         from: NodeId,
         outputs: u32,
         bytes: u64,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        maps: Vec<AttemptId>,
     },
     FetchFailed {
         attempt: AttemptId,

@@ -22,6 +22,8 @@ pub(super) struct Faults {
     /// Faults that lie in wait for an attempt or a master, and how many more each will strike.
     lurking: Vec<(u32, u32)>,
     pub outages: SlotMap<OutageKey, Outage>,
+    /// The job and the moment that a test is stepping to, until it comes.
+    pub cue: Option<(Arc<str>, Condition)>,
 }
 
 struct Planned {
@@ -32,12 +34,13 @@ struct Planned {
 }
 
 impl Faults {
-    /// Whether a fault names this job.
+    /// Whether a fault or the cue names this job.
     pub fn concern(&self, name: &str) -> bool {
-        self.all.iter().any(|Planned { fault, .. }| {
-            matches!(&fault.trigger, Trigger::When { job, .. } if **job == *name)
-                || matches!(&fault.harm, Harm::Attempt { job, .. } | Harm::KillMaster { job } if **job == *name)
-        })
+        self.cue.as_ref().is_some_and(|(job, _)| **job == *name)
+            || self.all.iter().any(|Planned { fault, .. }| {
+                matches!(&fault.trigger, Trigger::When { job, .. } if **job == *name)
+                    || matches!(&fault.harm, Harm::Attempt { job, .. } | Harm::KillMaster { job } if **job == *name)
+            })
     }
 
     pub fn unfired(&self) -> Vec<usize> {
@@ -88,10 +91,14 @@ impl World {
             has_struck: false,
             stream: Stream::new(self.seed, "fault", number.into()),
         });
+        self.review_watched();
+        number
+    }
+
+    pub(super) fn review_watched(&mut self) {
         for job in self.apps.values_mut().filter_map(|application| application.job_mut()) {
             job.is_watched = self.faults.concern(&job.summary.name);
         }
-        number
     }
 
     fn strike_again(&mut self, fault: u32, gap: &Distribution) {
@@ -185,6 +192,7 @@ impl World {
 
     fn notice(&mut self, app: AppKey, holds: impl Fn(Condition) -> bool) {
         let Some(name) = self.apps[app].job().map(|job| Arc::clone(&job.summary.name)) else { return };
+        self.faults.cue.take_if(|(job, condition)| *job == name && holds(*condition));
         for number in std::mem::take(&mut self.faults.watching) {
             match self.faults.get(number) {
                 // Set at once, so that it can strike the very attempt whose start it waited for.

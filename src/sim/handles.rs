@@ -20,7 +20,7 @@ pub(super) type MakeMaster = Box<dyn FnMut() -> Box<dyn ApplicationMaster> + Sen
 /// A MapReduce job in a [`World`]. Models `org.apache.hadoop.mapreduce.Job`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Job {
-    flow: usize,
+    pub(super) flow: usize,
 }
 
 impl Job {

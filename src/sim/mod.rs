@@ -14,6 +14,7 @@ mod outages;
 mod outcome;
 mod processes;
 mod reducers;
+mod story;
 mod tasks;
 mod watch;
 mod world;

@@ -185,11 +185,19 @@ impl World {
         let Some(Copier { fetch, bytes, .. }) = reducer.copiers[usize::from(number)].take() else { return };
         reducer.shuffle.fetched(self.now, &fetch, outputs);
         reducer.fetched += bytes;
+        let writer = |output: &Output| attempt.task.job.task(TaskKind::Map, output.map).attempt(output.attempt);
         self.journal.step(self.now, || Record::Fetched {
             attempt,
             from: fetch.from,
             outputs: fetch.outputs(),
             bytes: bytes as u64,
+            maps: job
+                .tasks
+                .real()
+                .iter()
+                .flat_map(|_| fetch.places())
+                .map(|place| writer(outputs.get(place)))
+                .collect(),
         });
         if job.tasks.real().is_some() {
             reducer.inputs.extend(fetch.places().filter_map(|place| real_output(outputs.get(place), job)).cloned());

@@ -204,7 +204,10 @@ impl World {
                 task.result = Some(Box::new(AttemptResult::Finished(finished)));
                 return true;
             }
-            Err(TaskError::Failed { diagnostics }) => self.fail_task(key, diagnostics),
+            Err(TaskError::Failed { diagnostics }) => {
+                self.journal.outcome(self.now, Record::ProgramFailed { attempt: task.attempt });
+                self.fail_task(key, diagnostics);
+            }
             Err(TaskError::Aborted(why)) => self.stop(Halt::Aborted(why)),
             Err(TaskError::Io(error)) => self.stop(Halt::Error(error.into())),
         }
