@@ -1,5 +1,6 @@
 //! `[[fault]]`, read and written.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::cluster::factor;
@@ -39,9 +40,14 @@ impl FaultKind {
         ("restart-rm", FaultKind::RestartRm),
     ];
 
-    pub fn name(mut self) -> &'static str {
-        self.factor().into_iter().for_each(|factor| *factor = 1.0);
-        FaultKind::ALL.iter().find(|(_, kind)| *kind == self).map_or("", |(name, _)| name)
+    pub fn name(self) -> &'static str {
+        FaultKind::ALL.iter().find(|(_, kind)| *kind == self.slowed(1.0)).map_or("", |(name, _)| name)
+    }
+
+    /// The same kind with this factor, if it is a slow one.
+    pub(crate) fn slowed(mut self, by: f64) -> FaultKind {
+        self.factor().into_iter().for_each(|factor| *factor = by);
+        self
     }
 
     fn factor(&mut self) -> Option<&mut f64> {
@@ -224,6 +230,13 @@ impl Fault {
         });
         fields.extend(self.lasts.as_ref().map(|lasts| ("for", write_times(lasts))));
         fields.iter().fold("[[fault]]\n".to_owned(), |table, (key, value)| format!("{table}{key} = {value}\n"))
+    }
+}
+
+/// Its fields on one line.
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.to_toml().lines().skip(1).collect::<Vec<_>>().join(", "))
     }
 }
 

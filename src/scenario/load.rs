@@ -10,6 +10,7 @@ use super::fault_toml::FaultReader;
 use super::job::{JobEntry, Layers, MAX_JOBS, MAX_TASKS};
 use super::modelled::task_counts;
 use super::names::Names;
+use super::options::with_kept;
 use super::read::Read;
 use super::real::{self, Planner};
 use super::trace::TraceFile;
@@ -23,7 +24,7 @@ use crate::terms::Mode;
 
 const KEYS: &[&str] = &[
     "seed", "conf_dir", "conf", "cluster", "costs", "job", "trace", "fault", "expect", "measure", "limits", "explore",
-    "base",
+    "base", "options",
 ];
 const MAX_RUN_TASKS: u64 = 1_000_000_000;
 
@@ -108,6 +109,7 @@ pub struct Exploration {
 impl Scenario {
     /// Checks all of a scenario, and reads the folders and traces that it names.
     pub fn load(source: &Source, options: &LoadOptions) -> Result<Scenario, InputError> {
+        let options = &with_kept(&source.0, options)?;
         let root: &Node = &*with_settings(&source.0, &options.settings)?;
         let seed = root.only(&[KEYS])?.get("seed", seed)?;
         let seed = options.seed.or(seed).unwrap_or(0);
@@ -162,6 +164,8 @@ impl Scenario {
             limits: root.get("limits", real::limits)?.unwrap_or_default(),
             registry: options.registry.clone(),
             size: Size::default(),
+            file: if let Origin::File { path, .. } = &root.origin { Some(path.to_path_buf()) } else { None },
+            options: options.clone(),
             names,
             entries,
             order,

@@ -10,6 +10,7 @@ mod load;
 mod metric;
 mod modelled;
 mod names;
+mod options;
 mod read;
 mod real;
 mod trace;
@@ -70,6 +71,9 @@ pub struct Scenario {
     pub limits: Limits,
     pub registry: Registry,
     size: Size,
+    /// What it was loaded from, and how.
+    file: Option<PathBuf>,
+    options: LoadOptions,
     names: names::Names,
     entries: Vec<job::JobEntry>,
     /// For each entry, those that it comes after.
@@ -107,7 +111,7 @@ impl Scenario {
         plans.filter_map(|(name, plan)| Some((name, plan.jobs().last()?.output()?)))
     }
 
-    /// The paths that jobs and expectations read, but for the outputs of other jobs.
+    /// Its own file, and the paths that jobs and expectations read, but for the outputs of other jobs.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let jobs = self.entries.iter().flat_map(job::JobEntry::plans).flat_map(|(_, plan)| plan.jobs());
         let read = jobs.flat_map(|job| {
@@ -118,7 +122,10 @@ impl Scenario {
             Check::Output { path, .. } => Some(path.clone()),
             _ => None,
         });
-        read.filter(|path| !path.ancestors().any(|above| outputs.contains(above))).chain(expected).collect()
+        read.filter(|path| !path.ancestors().any(|above| outputs.contains(above)))
+            .chain(expected)
+            .chain(self.file.clone())
+            .collect()
     }
 
     /// The same real jobs, run by the local runner. Modelled jobs and traces are left out.
