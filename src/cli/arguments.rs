@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser};
 
+use super::explore::ExploreOptions;
 use crate::conf::{Conf, InputError, Origin};
 use crate::journal::Detail;
 use crate::scenario::{LoadOptions, Registry, Setting, Unit};
@@ -47,6 +48,8 @@ pub(super) enum Command {
     },
     /// Step a scheduler alone through a script, and print its decisions
     Schedule { script: PathBuf },
+    /// Search for faults that break a scenario, and shrink the first finding to a scenario file
+    Explore(ExploreOptions),
     /// Show what differs between two run folders, and the first event where they part
     Diff {
         #[arg(value_name = "RUN")]

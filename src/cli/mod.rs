@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod explore;
 mod new;
 mod progress;
 mod simulate;
@@ -62,6 +63,7 @@ fn execute(command: Command, registry: Registry) -> Result<Exit, RunError> {
         Command::Streaming { job } => simulate::program("streaming", &job.args, &job, registry),
         Command::Check { path, changes } => check::check(&path, &changes, registry),
         Command::Schedule { script } => schedule(&script, &registry),
+        Command::Explore(command) => explore::explore(&command, registry),
         Command::Diff { one, other } => diff([&one, &other]),
         Command::New { name, folder } => new::new(name.as_deref(), folder.as_deref()),
     }

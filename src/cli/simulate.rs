@@ -62,14 +62,14 @@ fn simulate(name: &str, source: &Source, load: LoadOptions, options: &Simulation
         finished?
     };
     if let Some(path) = &options.junit {
-        write_junit(path, name, &finished.summary)?;
+        write_junit(path, name, &finished.summary.expectations)?;
     }
     show(&finished, &run.folder, options.quiet)?;
     Ok(if run.interrupt.load(Relaxed) { Exit::Interrupted } else { exit(&scenario, &finished.summary) })
 }
 
 /// The first Ctrl-C ends the run in good order. A second one ends the process at once.
-fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
+pub(super) fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
     let interrupt = Arc::new(AtomicBool::new(false));
     let pressed = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, pressed.clone())?;
@@ -80,9 +80,9 @@ fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
     Ok(interrupt)
 }
 
-fn write_junit(path: &Path, name: &str, summary: &Summary) -> Result<(), InputError> {
+pub(super) fn write_junit(path: &Path, name: &str, judgements: &[Judgement]) -> Result<(), InputError> {
     let passed = [Judgement { name: "every job succeeds".into(), ok: true, message: String::new() }];
-    let xml = junit(name, if summary.expectations.is_empty() { &passed } else { &summary.expectations });
+    let xml = junit(name, if judgements.is_empty() { &passed } else { judgements });
     let write = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::File::create(path)?.write_all(xml.as_bytes())

@@ -185,8 +185,7 @@ fn faults_fire(scenario: &Scenario, run: &Run) -> Finding {
     let unfired =
         run.outcome.unfired_faults.iter().filter(|_| !is_spoken_for && run.outcome.verdict != Verdict::Aborted);
     let describe = |&index: &usize| {
-        let fields = scenario.faults[index].to_toml().lines().skip(1).collect::<Vec<_>>().join(", ");
-        format!("fault {} never fired in the {} of the run: {fields}", index + 1, run.outcome.end)
+        format!("fault {} never fired in the {} of the run: {}", index + 1, run.outcome.end, scenario.faults[index])
     };
     none_of(unfired.map(describe), String::new())
 }

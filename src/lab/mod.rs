@@ -1,6 +1,7 @@
 //! Whole runs: a scenario is played, measured and judged, in memory or into a run folder.
 
 mod command;
+pub mod explore;
 mod judge;
 mod outputs;
 mod play;

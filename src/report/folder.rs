@@ -53,13 +53,13 @@ impl RunFolder {
     /// Removes what the last run wrote. It refuses, and touches nothing, if the scenario reads one of those files, or
     /// if someone else's file is in the way.
     pub fn replace(path: &Path, detail: Detail, scenario: &Scenario) -> Result<(RunFolder, Recorder), InputError> {
-        let failed = |error: io::Error| {
-            InputError::new(
-                Origin::file(path, 0),
-                format!("cannot write the run here: {error}"),
-                "choose another --report",
-            )
-        };
+        let folder = RunFolder::claim(path, [&[SUMMARY, DRAFT], Recorder::files(detail)].concat(), scenario)?;
+        Ok((folder, Recorder::create(path, detail).map_err(|error| unwritable(path, &error))?))
+    }
+
+    /// The same, for a command that writes the files called `own`.
+    pub(crate) fn claim(path: &Path, own: Vec<&'static str>, scenario: &Scenario) -> Result<RunFolder, InputError> {
+        let failed = |error: io::Error| unwritable(path, &error);
         fs::create_dir_all(path).map_err(failed)?;
         let is_new = !path.join(MANIFEST).exists();
         let (manifest, listed) = lock_manifest(path).map_err(failed)?;
@@ -67,7 +67,6 @@ impl RunFolder {
         let is_ours =
             |name: &String| listed.contains(name.as_str()) || listed.contains(UNFINISHED) && JOB_FILE.is_match(name);
         let (old, foreign): (Vec<String>, Vec<String>) = files(path).map_err(failed)?.into_iter().partition(is_ours);
-        let own = [&[SUMMARY, DRAFT], Recorder::files(detail)].concat();
 
         let written =
             own.iter().map(|name| path.join(name)).chain(scenario.outputs().map(|(_, output)| output.to_owned()));
@@ -91,7 +90,7 @@ impl RunFolder {
         let mut folder = RunFolder { path: path.to_owned(), manifest, own, foreign: foreign.into_iter().collect() };
         folder.remove(&old).map_err(failed)?;
         folder.list(folder.own.clone().into_iter().chain([UNFINISHED])).map_err(failed)?;
-        Ok((folder, Recorder::create(path, detail).map_err(failed)?))
+        Ok(folder)
     }
 
     /// Lists the files that the jobs wrote. What appears after this is someone else's.
@@ -129,6 +128,10 @@ impl RunFolder {
         let written = self.manifest.write_all(text.as_bytes()).and_then(|()| self.manifest.set_len(text.len() as u64));
         written.map_err(|error| cannot_write(&self.path.join(MANIFEST), &error))
     }
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(Origin::file(path, 0), format!("cannot write the run here: {error}"), "choose another --report")
 }
 
 /// Waits until no other run has the folder.

@@ -20,3 +20,4 @@ pub use junit::junit;
 pub use measurements::{Measurements, Selection};
 pub use recorder::Recorder;
 pub use summary::{Judgement, Summary};
+pub(crate) use table::Table;

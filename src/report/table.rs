@@ -10,7 +10,7 @@ use crate::engine::Time;
 const CHUNK_BYTES: usize = 1 << 18;
 
 /// Only whole rows reach the file. The first error is kept until the end, because a sink cannot fail.
-pub(super) struct Table {
+pub(crate) struct Table {
     path: PathBuf,
     file: File,
     pub buffer: Vec<u8>,

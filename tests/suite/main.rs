@@ -3,6 +3,8 @@
 mod any_scenario;
 mod cluster_cases;
 mod expectations;
+mod explore;
+mod failure_scenarios;
 mod layers;
 mod life;
 mod properties;
@@ -11,5 +13,6 @@ mod run_folder;
 mod runs;
 mod scenarios;
 mod schedulers;
+mod stories;
 mod traces;
 mod workspace;
