@@ -2,6 +2,7 @@
 
 mod any_scenario;
 mod cluster_cases;
+mod damaged_files;
 mod expectations;
 mod explore;
 mod failure_scenarios;

@@ -11,17 +11,17 @@ use yarnlab::terms::{NodeId, Resource};
 use crate::scenarios::model;
 use crate::workspace::{Workspace, assert_has};
 
-const SWIM: &str =
+pub const SWIM: &str =
     "a\t10\t10\t0\t0\t500\nb\t70\t60\t1073741824\t3221225472\t0\t\t\nc\t130\t60\t2000\t10\t20\tin\tout\n";
 
-const SLS: &str = r#"{"num.nodes": 6, "num.racks": 3}
+pub const SLS: &str = r#"{"num.nodes": 6, "num.racks": 3}
 {"job.id": "j", "job.start.ms": 1500, "job.queue.name": "old", "job.user": "ana", "job.count": 2, "am.memory-mb": "512",
  "job.tasks": [
   {"container.host": "/default-rack/node5", "container.start.ms": 2000, "container.end.ms": 9000, "count": 2},
   {"container.type": "reduce", "container.duration.ms": 3000, "container.memory-mb": 2048, "container.vcores": 2}]}
 "#;
 
-const RUMEN: &str = r#"{"jobID": "late", "submitTime": 1600000009000, "user": "ana", "queue": null, "outcome": "FAILED",
+pub const RUMEN: &str = r#"{"jobID": "late", "submitTime": 1600000009000, "user": "ana", "queue": null, "outcome": "FAILED",
  "totalMaps": 3, "jobMapMB": 2048, "reduceTasks": [], "mapTasks": [
   {"attempts": [{"result": "SUCCESS", "startTime": 1000, "finishTime": 5000}]},
   {"attempts": [{"result": "KILLED", "startTime": 1000, "finishTime": 1200}]}]}
@@ -33,12 +33,12 @@ const RUMEN: &str = r#"{"jobID": "late", "submitTime": 1600000009000, "user": "a
   {"result": "SUCCESS", "startTime": 3000, "shuffleFinished": 9000, "finishTime": 11000}]}]}
 "#;
 
-const SYNTH: &str = r#"{"num_nodes": 6, "nodes_per_rack": 2, "num_jobs": 40, "workloads": [{"workload_weight": 1,
+pub const SYNTH: &str = r#"{"num_nodes": 6, "nodes_per_rack": 2, "num_jobs": 40, "workloads": [{"workload_weight": 1,
  "time_distribution": [{"time": 10, "weight": 1}, {"time": 70, "weight": 0}],
  "job_classes": [{"class_name": "sort", "user_name": "ana", "class_weight": 1, TASKS}]}]}"#;
-const OLD_TASKS: &str = r#""mtasks_avg": 8, "mtasks_stddev": 2, "mtime_avg": 4000, "mtime_stddev": 500,
+pub const OLD_TASKS: &str = r#""mtasks_avg": 8, "mtasks_stddev": 2, "mtime_avg": 4000, "mtime_stddev": 500,
  "map_max_memory_avg": 2048, "rtasks_avg": 2, "rtime_avg": 1000"#;
-const NEW_TASKS: &str = r#""type": "mapreduce", "tasks": [
+pub const NEW_TASKS: &str = r#""type": "mapreduce", "tasks": [
  {"type": "map", "count": {"val": 8, "std": 2}, "time": {"val": 4000, "std": 500}, "max_memory": {"val": 2048}},
  {"type": "reduce", "count": {"val": 2}, "time": {"val": 1000}}]"#;
 
