@@ -131,7 +131,7 @@ fn a_stuck_run_says_who_waits_for_what() {
 
 #[test]
 fn local_yarn_and_uber_mode_write_the_same_bytes() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::TempDir::with_prefix("input").unwrap();
     let words = |count: u32| (0..count).map(|n| format!("w{} w{}\n", n % 97, n % 7)).collect::<String>();
     fs::write(folder.path().join("a.txt"), words(3000)).unwrap();
     fs::write(folder.path().join("b.txt"), words(500)).unwrap();
@@ -160,7 +160,7 @@ fn local_yarn_and_uber_mode_write_the_same_bytes() {
 
 #[test]
 fn submit_returns_at_once_and_waiting_plays_the_job() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::TempDir::with_prefix("input").unwrap();
     fs::write(folder.path().join("in.txt"), "one\ntwo\n").unwrap();
     let mut world = world("", Detail::Jobs, false);
     let copy = JobDefinition::new("copy", Conf::default())
