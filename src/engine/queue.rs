@@ -7,8 +7,6 @@ use super::Time;
 
 /// Milliseconds in one turn of the wheel.
 const TURN: usize = 1024;
-/// Ends a list of entries.
-const NONE: u32 = u32::MAX;
 
 /// Events by time, then by their own order: a tie never depends on who was queued first.
 ///
@@ -16,66 +14,52 @@ const NONE: u32 = u32::MAX;
 /// in one list for each turn, so most events cost O(1). Later ones wait in a heap.
 pub struct EventQueue<E> {
     now: Time,
-    /// The events of `now`.
-    due: BinaryHeap<Reverse<E>>,
-    by_millisecond: Wheel,
-    by_turn: Wheel,
+    /// The events of `now`: those that were queued before it came, with the first last, and those queued since.
+    due: Vec<E>,
+    sudden: BinaryHeap<Reverse<E>>,
+    by_millisecond: Wheel<E>,
+    /// Each event has its millisecond within the turn.
+    by_turn: Wheel<(u16, E)>,
     distant: BinaryHeap<Reverse<(Time, E)>>,
-    entries: Vec<Entry<E>>,
-    free: u32,
-}
-
-struct Entry<E> {
-    event: E,
-    /// The millisecond within its turn.
-    offset: u32,
-    next: u32,
 }
 
 impl<E: Ord + Copy> EventQueue<E> {
     /// Queues `event` for `at`, or for the present if that has passed.
     pub fn push(&mut self, at: Time, event: E) {
-        if at <= self.now {
-            return self.due.push(Reverse(event));
+        let offset = at.millis() as usize % TURN;
+        match turn(at).saturating_sub(turn(self.now)) {
+            _ if at <= self.now => self.sudden.push(Reverse(event)),
+            0 => self.by_millisecond.push(offset, event),
+            ahead if ahead < TURN as u64 => self.by_turn.push(turn(at) as usize % TURN, (offset as u16, event)),
+            _ => self.distant.push(Reverse((at, event))),
         }
-        let turns_ahead = turn(at) - turn(self.now);
-        if turns_ahead >= TURN as u64 {
-            return self.distant.push(Reverse((at, event)));
-        }
-        let offset = (at.millis() % TURN as u64) as u32;
-        let index = self.store(Entry { event, offset, next: NONE });
-        self.entries[index as usize].next = match turns_ahead {
-            0 => self.by_millisecond.link(offset as usize, index),
-            _ => self.by_turn.link(turn(at) as usize % TURN, index),
-        };
     }
 
     /// Takes the first event, unless it lies after `limit`.
     pub fn pop_until(&mut self, limit: Time) -> Option<(Time, E)> {
-        while self.due.is_empty() {
+        while self.due.is_empty() && self.sudden.is_empty() {
             match self.by_millisecond.first_from(0) {
                 Some(offset) => {
                     let at = Time::from_millis(turn(self.now) * TURN as u64 + offset as u64);
-                    if at > limit {
-                        return None;
-                    }
-                    self.now = at;
+                    self.now = Some(at).filter(|&at| at <= limit)?;
                     self.take_millisecond(offset);
                 }
                 None => self.begin_turn(self.next_turn().filter(|&start| start <= limit)?),
             }
         }
-        (self.now <= limit).then(|| self.due.pop().map(|Reverse(event)| (self.now, event))).flatten()
+        let event = match self.sudden.peek() {
+            _ if self.now > limit => None,
+            Some(Reverse(sudden)) if self.due.last().is_none_or(|due| sudden < due) => {
+                self.sudden.pop().map(|first| first.0)
+            }
+            _ => self.due.pop(),
+        };
+        Some((self.now, event?))
     }
 
     fn take_millisecond(&mut self, offset: usize) {
-        let mut index = self.by_millisecond.take(offset);
-        while index != NONE {
-            let entry = &mut self.entries[index as usize];
-            self.due.push(Reverse(entry.event));
-            let next = std::mem::replace(&mut entry.next, self.free);
-            self.free = std::mem::replace(&mut index, next);
-        }
+        self.by_millisecond.swap_out(offset, &mut self.due);
+        self.due.sort_unstable_by(|one, other| other.cmp(one));
     }
 
     /// The start of the first later turn that has events.
@@ -90,26 +74,17 @@ impl<E: Ord + Copy> EventQueue<E> {
 
     fn begin_turn(&mut self, start: Time) {
         self.now = start;
-        let mut index = self.by_turn.take(turn(start) as usize % TURN);
-        while index != NONE {
-            let entry = &mut self.entries[index as usize];
-            index = std::mem::replace(&mut entry.next, self.by_millisecond.link(entry.offset as usize, index));
+        let mut events = Vec::new();
+        self.by_turn.swap_out(turn(start) as usize % TURN, &mut events);
+        for (offset, event) in events.drain(..) {
+            self.by_millisecond.push(offset.into(), event);
         }
+        self.by_turn.recycle(events);
         while let Some(&Reverse((at, event))) = self.distant.peek().filter(|first| turn(first.0.0) == turn(start)) {
             self.distant.pop();
             self.push(at, event);
         }
         self.take_millisecond(0);
-    }
-
-    fn store(&mut self, entry: Entry<E>) -> u32 {
-        let index = self.free;
-        if index == NONE {
-            self.entries.push(entry);
-            return self.entries.len() as u32 - 1;
-        }
-        self.free = std::mem::replace(&mut self.entries[index as usize], entry).next;
-        index
     }
 }
 
@@ -117,12 +92,11 @@ impl<E: Ord> Default for EventQueue<E> {
     fn default() -> Self {
         EventQueue {
             now: Time::ZERO,
-            due: BinaryHeap::new(),
+            due: Vec::new(),
+            sudden: BinaryHeap::new(),
             by_millisecond: Wheel::new(),
             by_turn: Wheel::new(),
             distant: BinaryHeap::new(),
-            entries: Vec::new(),
-            free: NONE,
         }
     }
 }
@@ -131,30 +105,45 @@ fn turn(at: Time) -> u64 {
     at.millis() / TURN as u64
 }
 
-/// The heads of `TURN` lists, with a bit for each list that is not empty.
-struct Wheel {
-    heads: Box<[u32; TURN]>,
+/// `TURN` lists, with a bit for each that is not empty.
+struct Wheel<T> {
+    lists: Vec<Vec<T>>,
+    /// Emptied lists, whose memory is still in the cache.
+    spare: Vec<Vec<T>>,
     occupied: [u64; TURN / 64],
     /// A bit for each word of `occupied` that is not zero.
     words: u32,
 }
 
-impl Wheel {
-    fn new() -> Wheel {
-        Wheel { heads: Box::new([NONE; TURN]), occupied: [0; TURN / 64], words: 0 }
+impl<T> Wheel<T> {
+    fn new() -> Wheel<T> {
+        let lists = std::iter::repeat_with(Vec::new).take(TURN).collect();
+        Wheel { lists, spare: Vec::new(), occupied: [0; TURN / 64], words: 0 }
     }
 
-    /// Makes `index` the head of a list, and returns the old head.
-    fn link(&mut self, slot: usize, index: u32) -> u32 {
-        self.occupied[slot / 64] |= 1 << (slot % 64);
-        self.words |= 1 << (slot / 64);
-        std::mem::replace(&mut self.heads[slot], index)
+    fn push(&mut self, slot: usize, item: T) {
+        let list = &mut self.lists[slot];
+        if list.is_empty() {
+            *list = self.spare.pop().unwrap_or_default();
+            self.occupied[slot / 64] |= 1 << (slot % 64);
+            self.words |= 1 << (slot / 64);
+        }
+        list.push(item);
     }
 
-    fn take(&mut self, slot: usize) -> u32 {
+    /// Moves a list into `empty`.
+    fn swap_out(&mut self, slot: usize, empty: &mut Vec<T>) {
         self.occupied[slot / 64] &= !(1 << (slot % 64));
         self.words &= !(u32::from(self.occupied[slot / 64] == 0) << (slot / 64));
-        std::mem::replace(&mut self.heads[slot], NONE)
+        let list = std::mem::take(&mut self.lists[slot]);
+        self.recycle(std::mem::replace(empty, list));
+    }
+
+    /// Keeps an empty list for the next slot that needs one, unless a rare burst has left it large.
+    fn recycle(&mut self, list: Vec<T>) {
+        if (1..=4096).contains(&list.capacity()) {
+            self.spare.push(list);
+        }
     }
 
     fn first_from(&self, slot: usize) -> Option<usize> {

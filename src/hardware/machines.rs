@@ -19,6 +19,12 @@ new_key_type! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ServerId(u32);
 
+impl ServerId {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// A machine's servers, in the order in which they are numbered. The racks' follow those of the last machine.
 #[derive(Clone, Copy)]
 enum Part {
@@ -77,10 +83,10 @@ pub struct Machines<T> {
 
 struct Work<T> {
     owner: T,
-    unfinished: u32,
     shares: SmallVec<[Share; 6]>,
 }
 
+#[derive(Clone, Copy)]
 struct Share {
     server: ServerId,
     amount: f32,
@@ -129,17 +135,17 @@ impl<T> Machines<T> {
     }
 
     /// Starts work, unless the load is empty.
-    pub fn start(&mut self, now: Time, load: &Load, owner: T, mut timer: impl FnMut(Time, ServerId)) -> Option<WorkId> {
+    pub fn start(&mut self, now: Time, load: &Load, owner: T, timer: impl FnMut(Time, ServerId)) -> Option<WorkId> {
         if load.0.is_empty() {
             return None;
         }
-        let id = self.works.insert(Work { owner, unfinished: load.0.len() as u32, shares: SmallVec::new() });
+        let id = self.works.insert(Work { owner, shares: SmallVec::new() });
         let shares = &mut self.works[id].shares;
         for &(server, amount) in &load.0 {
-            let serving = &mut self.servers[server.0 as usize];
-            shares.push(Share { server, amount: amount as f32, goal: serving.add(now, amount, id) });
-            serving.earlier_timer().into_iter().for_each(|at| timer(at, server));
+            shares.push(Share { server, amount: amount as f32, goal: self.servers[server.index()].add(now, amount) });
         }
+        let slowest = slowest_share(shares, &self.servers).unwrap_or(shares[0]);
+        self.wait_for(slowest, id, timer);
         Some(id)
     }
 
@@ -151,29 +157,34 @@ impl<T> Machines<T> {
         mut finished: impl FnMut(T),
         mut timer: impl FnMut(Time, ServerId),
     ) {
-        let works = &mut self.works;
-        let serving = &mut self.servers[server.0 as usize];
-        serving.wake(now, |id| {
-            works[id].unfinished -= 1;
-            if works[id].unfinished == 0 {
-                works.remove(id).into_iter().for_each(|work| finished(work.owner));
+        if !self.servers[server.index()].wake(now) {
+            return;
+        }
+        while let Some(id) = self.servers[server.index()].take_reached() {
+            let shares = &self.works[id].shares;
+            shares
+                .iter()
+                .filter(|share| share.server != server)
+                .for_each(|share| self.servers[share.server.index()].advance(now));
+            match slowest_share(shares, &self.servers) {
+                Some(share) => self.wait_for(share, id, &mut timer),
+                None => self.works.remove(id).into_iter().for_each(|work| finished(work.owner)),
             }
-        });
-        serving.earlier_timer().into_iter().for_each(|at| timer(at, server));
+        }
+        self.reset_timer(server, timer);
     }
 
     pub fn cancel(&mut self, now: Time, id: WorkId, mut timer: impl FnMut(Time, ServerId)) {
         for share in self.works.remove(id).into_iter().flat_map(|work| work.shares) {
-            let serving = &mut self.servers[share.server.0 as usize];
-            serving.remove(now, id);
-            serving.earlier_timer().into_iter().for_each(|at| timer(at, share.server));
+            self.servers[share.server.index()].remove(now, share.goal, id);
+            self.reset_timer(share.server, &mut timer);
         }
     }
 
     /// How far its slowest server is with a piece of work, from 0 to 1.
     pub fn progress(&self, now: Time, id: WorkId) -> f64 {
         let left =
-            |share: &Share| (share.goal - self.servers[share.server.0 as usize].reading(now)) / share.amount as f64;
+            |share: &Share| (share.goal - self.servers[share.server.index()].reading(now).0) / f64::from(share.amount);
         let most_left = self.works.get(id).map_or(0.0, |work| work.shares.iter().map(left).fold(0.0, f64::max));
         (1.0 - most_left).max(0.0)
     }
@@ -182,9 +193,8 @@ impl<T> Machines<T> {
     pub fn slow_node(&mut self, now: Time, node: NodeId, factor: f64, mut timer: impl FnMut(Time, ServerId)) {
         let spec = *self.topology.node(node);
         for (part, speed, lanes) in [(Part::Cores, spec.speed, spec.cores), (Part::Disk, spec.disk, 1)] {
-            let serving = &mut self.servers[part.of(node).0 as usize];
-            serving.set_speed(now, speed / factor, lanes);
-            serving.earlier_timer().into_iter().for_each(|at| timer(at, part.of(node)));
+            self.servers[part.of(node).index()].set_speed(now, speed / factor, lanes);
+            self.reset_timer(part.of(node), &mut timer);
         }
     }
 
@@ -201,12 +211,30 @@ impl<T> Machines<T> {
     }
 
     /// Takes a slow link away, also from the transfers that are under way.
-    pub fn mend_link(&mut self, now: Time, server: ServerId, mut timer: impl FnMut(Time, ServerId)) {
+    pub fn mend_link(&mut self, now: Time, server: ServerId, timer: impl FnMut(Time, ServerId)) {
         self.slow_links.retain(|&(_, other)| other != server);
-        let serving = &mut self.servers[server.0 as usize];
-        serving.set_speed(now, 1e18, 1);
-        serving.earlier_timer().into_iter().for_each(|at| timer(at, server));
+        self.servers[server.index()].set_speed(now, 1e18, 1);
+        self.reset_timer(server, timer);
     }
+
+    /// A work waits for one share at a time, and looks at the others when that has ended.
+    fn wait_for(&mut self, share: Share, work: WorkId, timer: impl FnMut(Time, ServerId)) {
+        self.servers[share.server.index()].wait_for(share.goal, work);
+        self.reset_timer(share.server, timer);
+    }
+
+    fn reset_timer(&mut self, server: ServerId, mut timer: impl FnMut(Time, ServerId)) {
+        if let Some(at) = self.servers[server.index()].earlier_timer() {
+            timer(at, server);
+        }
+    }
+}
+
+/// The unfinished share that would end last if nothing changed.
+fn slowest_share(shares: &[Share], servers: &[Server]) -> Option<Share> {
+    let unfinished =
+        shares.iter().filter_map(|share| Some((servers[share.server.index()].time_to(share.goal)?, share)));
+    unfinished.max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, &share)| share)
 }
 
 #[cfg(test)]

@@ -1,101 +1,129 @@
 //! One disk, link or set of cores, shared equally by all who use it.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use smallvec::SmallVec;
 
 use super::WorkId;
 use crate::engine::Time;
 
-/// Less than this many milliseconds of service count as none, so that rounding never costs a whole one.
+/// Less than this many milliseconds count as none, so that rounding never costs a whole one.
 const ROUNDING: f64 = 1e-6;
 
 /// A processor-sharing server. Everyone is served at the same rate, so one counter measures the service of all, and
-/// each share ends when the counter reaches its goal. A change costs O(log n).
+/// each share ends when the counter reaches its goal.
+///
+/// Most shares are not the slowest part of their work, and nobody waits for them. They need no timer: they leave, at
+/// the exact moment when they were due, the next time that the server is touched.
 #[derive(Debug)]
+#[repr(align(64))]
 pub(super) struct Server {
-    /// Units a millisecond, for all together and for any one share.
-    capacity: f64,
-    ceiling: f64,
-    /// What each share gets now.
-    rate: f64,
+    /// Milliseconds for one unit: for a share that is alone, and for each share of a crowd.
+    alone: f64,
+    crowded: f64,
     served: f64,
     updated: Time,
     /// The timer that is set. It may be early, but is never late.
     wake: Time,
-    /// Goals are not negative, so their bits sort as they do.
-    goals: BinaryHeap<Reverse<(u64, WorkId)>>,
+    /// Both have the lowest goal last.
+    goals: SmallVec<[f64; 5]>,
+    awaited: SmallVec<[(f64, WorkId); 2]>,
 }
 
 impl Server {
     /// `lanes` shares can each be served at `speed` units a second; more than that slow each other.
     pub fn new(speed: f64, lanes: u32) -> Server {
-        let ceiling = speed / 1000.0;
-        let capacity = ceiling * f64::from(lanes);
-        let goals = BinaryHeap::new();
-        Server { capacity, ceiling, rate: ceiling, served: 0.0, updated: Time::ZERO, wake: Time::NEVER, goals }
-    }
-
-    /// Adds a share, and returns the reading of the counter at which it ends.
-    pub fn add(&mut self, now: Time, amount: f64, work: WorkId) -> f64 {
-        self.advance(now);
-        let goal = self.served + amount;
-        self.goals.push(Reverse((goal.to_bits(), work)));
-        self.divide();
-        goal
-    }
-
-    pub fn remove(&mut self, now: Time, work: WorkId) {
-        self.advance(now);
-        self.goals.retain(|Reverse((_, other))| *other != work);
-        self.divide();
+        let (goals, awaited) = (SmallVec::new(), SmallVec::new());
+        let mut server =
+            Server { alone: 0.0, crowded: 0.0, served: 0.0, updated: Time::ZERO, wake: Time::NEVER, goals, awaited };
+        server.set_speed(Time::ZERO, speed, lanes);
+        server
     }
 
     pub fn set_speed(&mut self, now: Time, speed: f64, lanes: u32) {
         self.advance(now);
-        self.ceiling = speed / 1000.0;
-        self.capacity = self.ceiling * f64::from(lanes);
-        self.divide();
+        self.alone = 1000.0 / speed;
+        self.crowded = self.alone / f64::from(lanes);
     }
 
-    /// Answers the timer: hands each finished share to `finished`. A timer that was overtaken does nothing.
-    pub fn wake(&mut self, now: Time, mut finished: impl FnMut(WorkId)) {
-        if self.wake != now {
-            return;
-        }
-        self.wake = Time::NEVER;
+    /// Adds a share, and returns its goal: the reading of the counter at which it ends.
+    pub fn add(&mut self, now: Time, amount: f64) -> f64 {
         self.advance(now);
-        let reached = self.served + self.rate * ROUNDING;
-        while let Some(&Reverse((_, work))) = self.goals.peek().filter(|first| f64::from_bits(first.0.0) <= reached) {
-            self.goals.pop();
-            finished(work);
-        }
-        self.divide();
+        let goal = self.served + amount;
+        self.goals.insert(self.goals.partition_point(|&other| other > goal), goal);
+        goal
     }
 
-    /// The timer to set after a change, if the one that is set would come too late.
+    /// Has [`Server::wake`] hand back `work` once `goal` is reached.
+    pub fn wait_for(&mut self, goal: f64, work: WorkId) {
+        self.awaited.insert(self.awaited.partition_point(|&(other, _)| other > goal), (goal, work));
+    }
+
+    pub fn remove(&mut self, now: Time, goal: f64, work: WorkId) {
+        self.advance(now);
+        if let Some(place) = self.goals.iter().position(|&other| other == goal) {
+            self.goals.remove(place);
+        }
+        self.awaited.retain(|(_, other)| *other != work);
+    }
+
+    /// Answers a timer. Returns false for one that was overtaken by an earlier one.
+    pub fn wake(&mut self, now: Time) -> bool {
+        let is_due = self.wake == now;
+        if is_due {
+            self.wake = Time::NEVER;
+            self.advance(now);
+        }
+        is_due
+    }
+
+    /// The next awaited work whose share has ended.
+    pub fn take_reached(&mut self) -> Option<WorkId> {
+        self.awaited.last().filter(|&&(goal, _)| goal <= self.served)?;
+        self.awaited.pop().map(|(_, work)| work)
+    }
+
+    /// The timer to set after a change, if the one that is set would come too late. Shares that arrive later can
+    /// only make it early.
     pub fn earlier_timer(&mut self) -> Option<Time> {
-        let &Reverse((goal, _)) = self.goals.peek()?;
-        let millis = (f64::from_bits(goal) - self.served) / self.rate;
-        let due = self.updated + Time::from_millis(((millis + (1.0 - ROUNDING)) as u64).max(1));
+        let &(awaited, _) = self.awaited.last()?;
+        let (mut reading, mut millis) = (self.served, 0.0);
+        for (others, &goal) in self.goals.iter().enumerate().rev().take_while(|&(_, &goal)| goal <= awaited) {
+            millis += (goal - reading) * self.pace(others + 1);
+            reading = goal;
+        }
+        let due = self.updated + Time::from_millis(((millis + (1.0 - ROUNDING / 2.0)) as u64).max(1));
         (due < self.wake).then(|| {
             self.wake = due;
             due
         })
     }
 
-    /// The counter at `now`. Reading it changes nothing.
-    pub fn reading(&self, now: Time) -> f64 {
-        self.served + self.rate * (now - self.updated).millis() as f64
+    /// Milliseconds until `goal` at the present pace; none if it has been reached.
+    pub fn time_to(&self, goal: f64) -> Option<f64> {
+        (goal > self.served).then(|| (goal - self.served) * self.pace(self.goals.len()))
     }
 
-    fn advance(&mut self, now: Time) {
-        if !self.goals.is_empty() {
-            self.served = self.reading(now);
+    /// The counter at `now`, and how many shares are then left. Reading them changes nothing.
+    pub fn reading(&self, now: Time) -> (f64, usize) {
+        let (mut reading, mut millis) = (self.served, (now - self.updated).millis() as f64);
+        for (others, &goal) in self.goals.iter().enumerate().rev() {
+            let pace = self.pace(others + 1);
+            let needs = (goal - reading) * pace;
+            if needs > millis + ROUNDING {
+                return (reading + millis.max(0.0) / pace, others + 1);
+            }
+            (reading, millis) = (goal, millis - needs);
         }
-        self.updated = now;
+        (reading, 0)
     }
 
-    fn divide(&mut self) {
-        self.rate = self.ceiling.min(self.capacity / self.goals.len().max(1) as f64);
+    pub fn advance(&mut self, now: Time) {
+        let (served, left) = self.reading(now);
+        (self.served, self.updated) = (served, now);
+        self.goals.truncate(left);
+    }
+
+    /// Milliseconds for one unit, with so many sharing.
+    fn pace(&self, shares: usize) -> f64 {
+        self.alone.max(self.crowded * shares as f64)
     }
 }

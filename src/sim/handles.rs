@@ -24,13 +24,13 @@ pub struct Job {
 }
 
 impl Job {
-    /// Submits a job as the user `alice`, and returns at once. Its properties stand over the cluster's.
+    /// Submits a job as the user `hadoop`, and returns at once. Its properties stand over the cluster's.
     pub fn submit(world: &mut World, mut definition: JobDefinition) -> Result<Job, InputError> {
         let own = std::mem::replace(definition.conf_mut(), world.conf.clone());
         definition.conf_mut().extend(&own);
         let spec = JobSpec {
             name: definition.name().into(),
-            user: "alice".into(),
+            user: "hadoop".into(),
             queue: None,
             submit_at: world.now,
             after: Vec::new(),
@@ -88,7 +88,7 @@ impl Application {
     /// `make_master` is called for each attempt.
     pub fn new<M: ApplicationMaster>(mut make_master: impl FnMut() -> M + Send + 'static) -> Application {
         Application {
-            user: "alice".into(),
+            user: "hadoop".into(),
             queue: "default".into(),
             priority: None,
             master_size: Resource::new(1024, 1),

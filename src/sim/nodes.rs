@@ -48,7 +48,11 @@ impl World {
 
     /// Plays the heartbeats that are due now, except those that the scheduler says would change nothing.
     pub(super) fn play_heartbeats(&mut self) {
-        let due: SmallVec<[NodeId; 32]> = self.heartbeats.due(self.now).collect();
+        let mut due: SmallVec<[NodeId; 32]> = self.heartbeats.due(self.now).collect();
+        if !self.play_idle && !due.iter().any(|&node| self.rm.wants_heartbeat(node)) {
+            due.clear();
+        }
+        due.sort_unstable();
         for node in due {
             if self.play_idle || self.rm.wants_heartbeat(node) {
                 self.heartbeat(node);

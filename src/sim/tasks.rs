@@ -377,8 +377,8 @@ impl World {
             Some(Phase::Reduce) => (2.0 + of_phase) / 3.0,
             Some(Phase::Commit) | None => 1.0,
         };
-        if let Some(attempt) = is_heard.then_some(task.key) {
-            self.call_mapreduce(app, |master, cx| master.task_reported(cx, attempt, progress as f32));
+        if let Some((kind, attempt)) = is_heard.then_some((task.attempt.task.kind, task.key)) {
+            self.call_mapreduce(app, |master, cx| master.task_reported(cx, kind, attempt, progress as f32));
             self.keep_reporting(key);
         }
     }

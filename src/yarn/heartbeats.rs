@@ -10,12 +10,13 @@ use crate::terms::NodeId;
 #[derive(Debug)]
 pub(crate) struct Heartbeats {
     period: u64,
-    /// The nodes of each millisecond of the period, in order.
+    /// The nodes of each millisecond of the period.
     by_phase: Vec<SmallVec<[NodeId; 4]>>,
     /// A bit for each millisecond that has nodes.
     occupied: Vec<u64>,
-    /// When each node's period last began anew.
+    /// When each node's period last began anew, and its place among the nodes of its phase.
     origin: Vec<Time>,
+    place: Vec<u32>,
     /// The first millisecond that has not been played or skipped.
     cursor: Time,
 }
@@ -28,6 +29,7 @@ impl Heartbeats {
             by_phase: vec![SmallVec::new(); period as usize],
             occupied: vec![0; (period as usize).div_ceil(64)],
             origin: Vec::with_capacity(nodes),
+            place: vec![0; nodes],
             cursor: Time::ZERO,
         };
         for node in 0..nodes as u32 {
@@ -45,7 +47,7 @@ impl Heartbeats {
         next.map_or(Time::NEVER, |next| from + Time::from_millis((next - phase) as u64))
     }
 
-    /// The nodes whose heartbeat is due at `now`, leaving out any that has just sent one of its own accord.
+    /// The nodes whose heartbeat is due at `now`, in no order. One that has just sent one out of turn is left out.
     pub fn due(&self, now: Time) -> impl Iterator<Item = NodeId> {
         let is_first_round = now.millis() < self.period;
         let nodes = self.by_phase[self.phase(now)].iter().copied();
@@ -60,8 +62,11 @@ impl Heartbeats {
     /// The node has sent a heartbeat out of turn, and its period begins anew.
     pub fn restart(&mut self, node: NodeId, now: Time) {
         let phase = self.phase(self.origin[node.index()]);
-        self.by_phase[phase].retain(|other| *other != node);
-        if self.by_phase[phase].is_empty() {
+        let (nodes, place) = (&mut self.by_phase[phase], self.place[node.index()]);
+        nodes.swap_remove(place as usize);
+        if let Some(moved) = nodes.get(place as usize) {
+            self.place[moved.index()] = place;
+        } else if nodes.is_empty() {
             self.occupied[phase / 64] &= !(1 << (phase % 64));
         }
         self.origin[node.index()] = now;
@@ -79,8 +84,8 @@ impl Heartbeats {
 
     fn insert(&mut self, node: NodeId) {
         let phase = self.phase(self.origin[node.index()]);
-        let nodes = &mut self.by_phase[phase];
-        nodes.insert(nodes.partition_point(|other| *other < node), node);
+        self.place[node.index()] = self.by_phase[phase].len() as u32;
+        self.by_phase[phase].push(node);
         self.occupied[phase / 64] |= 1 << (phase % 64);
     }
 

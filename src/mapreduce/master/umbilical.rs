@@ -32,14 +32,14 @@ impl Master {
         self.speculators[kind as usize].is_listening()
     }
 
-    pub fn task_reported(&mut self, cx: &mut MasterContext, key: AttemptKey, progress: f32) {
-        if !self.is_running(key) {
-            return;
-        }
-        cx.journal.step(cx.now, || Record::TaskProgress { attempt: self.ledger.id(key), progress });
-        self.speculators[self.ledger[key].kind as usize].reported(cx.now, key, progress);
-        if !self.ledger[key].speculative {
-            self.ledger.set_progress(key, progress);
+    pub fn task_reported(&mut self, cx: &mut MasterContext, kind: TaskKind, key: AttemptKey, progress: f32) {
+        self.speculators[kind as usize].reported(cx.now, key, progress);
+        // The rest is only for show.
+        if cx.journal.keeps_steps() && self.is_running(key) {
+            cx.journal.step(cx.now, || Record::TaskProgress { attempt: self.ledger.id(key), progress });
+            if !self.ledger[key].speculative {
+                self.ledger.set_progress(key, progress);
+            }
         }
     }
 
