@@ -47,6 +47,9 @@ impl Part {
 pub struct Load(SmallVec<[(ServerId, f64); 8]>);
 
 impl Load {
+    /// Fewer bytes than this cost a disk or a link nothing: far less than the millisecond that time is counted in.
+    pub const FREE_BYTES: f64 = 16384.0;
+
     /// Seconds on one core of normal speed.
     pub fn compute(&mut self, node: NodeId, secs: f64) {
         self.add(Part::Cores.of(node), secs);
@@ -54,7 +57,9 @@ impl Load {
 
     /// Bytes read or written.
     pub fn disk(&mut self, node: NodeId, bytes: f64) {
-        self.add(Part::Disk.of(node), bytes);
+        if bytes >= Load::FREE_BYTES {
+            self.add(Part::Disk.of(node), bytes);
+        }
     }
 
     pub fn scale(&mut self, factor: f64) {
@@ -110,7 +115,7 @@ impl<T> Machines<T> {
 
     /// Adds to `load` a transfer over every link between two machines.
     pub fn send(&self, load: &mut Load, from: NodeId, to: NodeId, bytes: f64) {
-        if from == to {
+        if from == to || bytes < Load::FREE_BYTES {
             return;
         }
         load.add(Part::Out.of(from), bytes);
@@ -232,9 +237,14 @@ impl<T> Machines<T> {
 
 /// The unfinished share that would end last if nothing changed.
 fn slowest_share(shares: &[Share], servers: &[Server]) -> Option<Share> {
-    let unfinished =
-        shares.iter().filter_map(|share| Some((servers[share.server.index()].time_to(share.goal)?, share)));
-    unfinished.max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, &share)| share)
+    let (mut slowest, mut longest) = (None, 0.0);
+    for share in shares {
+        let time = servers[share.server.index()].time_to(share.goal);
+        if time > longest {
+            (slowest, longest) = (Some(share), time);
+        }
+    }
+    slowest.copied()
 }
 
 #[cfg(test)]
@@ -244,10 +254,10 @@ mod tests {
     use crate::hardware::NodeSpec;
     use crate::terms::RackId;
 
-    /// Four machines in two racks: 2 cores, disks of 100 and links of 50 bytes a second, uplinks of 40.
+    /// Four machines in two racks: 2 cores, disks of 100 and links of 50 MB a second, uplinks of 40.
     fn machines() -> Machines<usize> {
-        let spec = |rack| NodeSpec { rack: RackId(rack), cores: 2, disk: 100.0, network: 50.0, ..NodeSpec::default() };
-        Machines::new(Arc::new(Topology::new([0, 0, 1, 1].map(spec).to_vec(), 40.0)))
+        let spec = |rack| NodeSpec { rack: RackId(rack), cores: 2, disk: 100e6, network: 50e6, ..NodeSpec::default() };
+        Machines::new(Arc::new(Topology::new([0, 0, 1, 1].map(spec).to_vec(), 40e6)))
     }
 
     fn seconds_taken(loads: &[&dyn Fn(&Machines<usize>, &mut Load)]) -> Vec<f64> {
@@ -267,7 +277,7 @@ mod tests {
     #[test]
     fn a_disk_is_shared_equally_and_the_survivor_speeds_up() {
         // Both get 50 a second until the first ends at 2 s; the other has 200 left, at 100 a second.
-        let ends = seconds_taken(&[&|_, load| load.disk(NodeId(0), 100.0), &|_, load| load.disk(NodeId(0), 300.0)]);
+        let ends = seconds_taken(&[&|_, load| load.disk(NodeId(0), 100e6), &|_, load| load.disk(NodeId(0), 300e6)]);
         assert_eq!(ends, [2.0, 4.0]);
     }
 
@@ -280,7 +290,7 @@ mod tests {
 
     #[test]
     fn a_read_goes_at_the_speed_of_the_narrowest_part_of_its_path() {
-        let read_from = |node| seconds_taken(&[&move |machines, load| machines.read(load, node, NodeId(0), 200.0)])[0];
+        let read_from = |node| seconds_taken(&[&move |machines, load| machines.read(load, node, NodeId(0), 200e6)])[0];
         assert_eq!([0, 1, 2].map(NodeId).map(read_from), [2.0, 4.0, 5.0]);
     }
 }

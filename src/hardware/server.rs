@@ -1,6 +1,6 @@
 //! One disk, link or set of cores, shared equally by all who use it.
 
-use smallvec::SmallVec;
+use std::collections::VecDeque;
 
 use super::WorkId;
 use crate::engine::Time;
@@ -23,15 +23,15 @@ pub(super) struct Server {
     updated: Time,
     /// The timer that is set. It may be early, but is never late.
     wake: Time,
-    /// Both have the lowest goal last.
-    goals: SmallVec<[f64; 5]>,
-    awaited: SmallVec<[(f64, WorkId); 2]>,
+    /// Both have the lowest goal first. A new one is usually the highest, or nearly.
+    goals: VecDeque<f64>,
+    awaited: VecDeque<(f64, WorkId)>,
 }
 
 impl Server {
     /// `lanes` shares can each be served at `speed` units a second; more than that slow each other.
     pub fn new(speed: f64, lanes: u32) -> Server {
-        let (goals, awaited) = (SmallVec::new(), SmallVec::new());
+        let (goals, awaited) = (VecDeque::new(), VecDeque::new());
         let mut server =
             Server { alone: 0.0, crowded: 0.0, served: 0.0, updated: Time::ZERO, wake: Time::NEVER, goals, awaited };
         server.set_speed(Time::ZERO, speed, lanes);
@@ -48,13 +48,13 @@ impl Server {
     pub fn add(&mut self, now: Time, amount: f64) -> f64 {
         self.advance(now);
         let goal = self.served + amount;
-        self.goals.insert(self.goals.partition_point(|&other| other > goal), goal);
+        insert_in_order(&mut self.goals, goal, |&other| other > goal);
         goal
     }
 
     /// Has [`Server::wake`] hand back `work` once `goal` is reached.
     pub fn wait_for(&mut self, goal: f64, work: WorkId) {
-        self.awaited.insert(self.awaited.partition_point(|&(other, _)| other > goal), (goal, work));
+        insert_in_order(&mut self.awaited, (goal, work), |&(other, _)| other > goal);
     }
 
     pub fn remove(&mut self, now: Time, goal: f64, work: WorkId) {
@@ -77,17 +77,16 @@ impl Server {
 
     /// The next awaited work whose share has ended.
     pub fn take_reached(&mut self) -> Option<WorkId> {
-        self.awaited.last().filter(|&&(goal, _)| goal <= self.served)?;
-        self.awaited.pop().map(|(_, work)| work)
+        self.awaited.pop_front_if(|(goal, _)| *goal <= self.served).map(|(_, work)| work)
     }
 
     /// The timer to set after a change, if the one that is set would come too late. Shares that arrive later can
     /// only make it early.
     pub fn earlier_timer(&mut self) -> Option<Time> {
-        let &(awaited, _) = self.awaited.last()?;
+        let &(awaited, _) = self.awaited.front()?;
         let (mut reading, mut millis) = (self.served, 0.0);
-        for (others, &goal) in self.goals.iter().enumerate().rev().take_while(|&(_, &goal)| goal <= awaited) {
-            millis += (goal - reading) * self.pace(others + 1);
+        for (gone, &goal) in self.goals.iter().take_while(|&&goal| goal <= awaited).enumerate() {
+            millis += (goal - reading) * self.pace(self.goals.len() - gone);
             reading = goal;
         }
         let due = self.updated + Time::from_millis(((millis + (1.0 - ROUNDING / 2.0)) as u64).max(1));
@@ -97,33 +96,43 @@ impl Server {
         })
     }
 
-    /// Milliseconds until `goal` at the present pace; none if it has been reached.
-    pub fn time_to(&self, goal: f64) -> Option<f64> {
-        (goal > self.served).then(|| (goal - self.served) * self.pace(self.goals.len()))
+    /// Milliseconds until `goal` at the present pace; not above zero if it has been reached.
+    pub fn time_to(&self, goal: f64) -> f64 {
+        (goal - self.served) * self.pace(self.goals.len())
     }
 
-    /// The counter at `now`, and how many shares are then left. Reading them changes nothing.
+    /// The counter at `now`, and how many shares have left by then. Reading them changes nothing.
     pub fn reading(&self, now: Time) -> (f64, usize) {
         let (mut reading, mut millis) = (self.served, (now - self.updated).millis() as f64);
-        for (others, &goal) in self.goals.iter().enumerate().rev() {
-            let pace = self.pace(others + 1);
+        for (gone, &goal) in self.goals.iter().enumerate() {
+            let pace = self.pace(self.goals.len() - gone);
             let needs = (goal - reading) * pace;
             if needs > millis + ROUNDING {
-                return (reading + millis.max(0.0) / pace, others + 1);
+                return (reading + millis.max(0.0) / pace, gone);
             }
             (reading, millis) = (goal, millis - needs);
         }
-        (reading, 0)
+        (reading, self.goals.len())
     }
 
     pub fn advance(&mut self, now: Time) {
-        let (served, left) = self.reading(now);
-        (self.served, self.updated) = (served, now);
-        self.goals.truncate(left);
+        if now > self.updated {
+            let (served, gone) = self.reading(now);
+            (self.served, self.updated) = (served, now);
+            (0..gone).for_each(|_| _ = self.goals.pop_front());
+        }
     }
 
     /// Milliseconds for one unit, with so many sharing.
     fn pace(&self, shares: usize) -> f64 {
-        self.alone.max(self.crowded * shares as f64)
+        let crowded = self.crowded * f64::from(shares as u32);
+        if crowded > self.alone { crowded } else { self.alone }
+    }
+}
+
+fn insert_in_order<T>(line: &mut VecDeque<T>, item: T, is_later: impl Fn(&T) -> bool) {
+    match line.back() {
+        Some(last) if is_later(last) => line.insert(line.partition_point(|other| !is_later(other)), item),
+        _ => line.push_back(item),
     }
 }

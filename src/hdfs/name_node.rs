@@ -87,7 +87,7 @@ impl NameNode {
                 placement::fill(&mut replicas, replication, &self.topology, &mut self.repair_stream, is_alive);
                 replicas.resize(replication, NOWHERE);
             }
-            all.extend_from_slice(&replicas);
+            replicas.into_iter().for_each(|node| all.push(node));
         }
         self.files.insert(File { block_size, replication, replicas: all })
     }
@@ -97,6 +97,10 @@ impl NameNode {
         let replication = blocks.clone().map(<[NodeId]>::len).max().unwrap_or(0);
         let padded = |hosts: &'a [NodeId]| hosts.iter().copied().chain(std::iter::repeat(NOWHERE)).take(replication);
         self.files.insert(File { block_size, replication, replicas: blocks.flat_map(padded).collect() })
+    }
+
+    pub fn replication(&self, file: FileId) -> usize {
+        self.files[file].replication
     }
 
     pub fn delete(&mut self, file: FileId) {

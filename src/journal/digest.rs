@@ -9,15 +9,25 @@ use crate::terms::ContainerId;
 /// Hashes what was granted, where and when each attempt ran, and how each job ended. It leaves out steps, polls and
 /// texts, which may name paths, so it is the same at any detail and in any folder.
 #[derive(Clone, Default)]
-pub struct Digest(Xxh3Default);
+pub struct Digest {
+    hasher: Xxh3Default,
+    /// The hasher is much faster on long pieces.
+    pending: Vec<[u8; 8]>,
+}
 
 impl Digest {
     pub fn hex(&self) -> String {
-        format!("{:032x}", self.0.digest128())
+        let mut hasher = self.hasher.clone();
+        hasher.update(self.pending.as_flattened());
+        format!("{:032x}", hasher.digest128())
     }
 
     fn add<const N: usize>(&mut self, words: [u64; N]) {
-        self.0.update(words.map(u64::to_le_bytes).as_flattened());
+        self.pending.extend(words.map(u64::to_le_bytes));
+        if self.pending.len() >= 512 {
+            self.hasher.update(self.pending.as_flattened());
+            self.pending.clear();
+        }
     }
 
     fn add_container(&mut self, at: Time, id: ContainerId, tag: u32, detail: u32) {

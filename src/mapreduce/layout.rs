@@ -36,21 +36,27 @@ impl Layout {
 /// Where each map's input lay when the job was submitted.
 #[derive(Debug, Default)]
 pub(crate) struct SplitHosts {
-    nodes: Vec<NodeId>,
-    /// Where each map's nodes end.
-    ends: Vec<u32>,
+    /// For each map, a count and room for the most hosts that any has: one read from memory finds them all.
+    rows: Vec<NodeId>,
+    width: usize,
 }
 
 impl SplitHosts {
+    pub fn new(maps: u32, most_hosts: usize) -> SplitHosts {
+        SplitHosts { rows: Vec::with_capacity(maps as usize * (most_hosts + 1)), width: most_hosts + 1 }
+    }
+
     /// Adds the next map.
     pub fn push(&mut self, hosts: impl Iterator<Item = NodeId>) {
-        self.nodes.extend(hosts);
-        self.ends.push(self.nodes.len() as u32);
+        let start = self.rows.len();
+        self.rows.push(NodeId(0));
+        hosts.for_each(|host| self.rows.push(host));
+        self.rows[start].0 = (self.rows.len() - start - 1) as u32;
+        self.rows.resize(start + self.width, NodeId(0));
     }
 
     pub fn of(&self, map: u32) -> &[NodeId] {
-        let Some(&end) = self.ends.get(map as usize) else { return &[] };
-        let start = map.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        &self.nodes[start as usize..end as usize]
+        let row = self.rows.get(map as usize * self.width..).and_then(<[NodeId]>::split_first);
+        row.map_or(&[], |(count, hosts)| &hosts[..count.index()])
     }
 }

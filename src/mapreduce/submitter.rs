@@ -109,7 +109,7 @@ impl Submitter<'_> {
     }
 
     fn layout(&self, tasks: &Tasks, input: Option<FileId>, maps: u32, reduces: u32, input_bytes: u64) -> Layout {
-        let mut hosts = SplitHosts::default();
+        let mut hosts = input.map(|file| SplitHosts::new(maps, self.name_node.replication(file))).unwrap_or_default();
         for (file, map) in input.into_iter().flat_map(|file| (0..maps).map(move |map| (file, map))) {
             // A split is said to lie where its largest stretch does.
             let mut largest = None;

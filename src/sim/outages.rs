@@ -159,7 +159,7 @@ impl World {
 
     fn start_repairs(&mut self) {
         while let Some(repair) = self.name_node.next_repair(&self.links) {
-            let (mut load, bytes) = (Load::default(), repair.bytes.max(1) as f64);
+            let (mut load, bytes) = (Load::default(), (repair.bytes as f64).max(Load::FREE_BYTES));
             self.machines.read(&mut load, repair.from, repair.to, bytes);
             load.disk(repair.to, bytes);
             let owner = Owner::Repair(self.repairs.insert(repair));

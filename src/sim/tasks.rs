@@ -1,7 +1,5 @@
 //! The process of a task attempt: its phases, its reports and its end. Models `YarnChild`, `MapTask` and `ReduceTask`.
 
-use smallvec::SmallVec;
-
 use super::World;
 use super::event::{AppKey, Event, ProcessKey, Step};
 use super::jobs::JobRun;
@@ -27,12 +25,13 @@ pub(super) struct Task {
     pub phase: Option<Phase>,
     /// When its process was started, and then when its work began.
     pub began: Time,
-    memory_mb: Option<u32>,
+    /// The size of its container, if it has one.
+    memory_mb: u32,
     slowdown: f32,
     /// The share of a map that was done before it lost the replica that it was reading.
     head_start: f32,
-    /// The other nodes that a map reads from.
-    sources: SmallVec<[NodeId; 4]>,
+    /// The node that a map reads from: the last one, if its split has several blocks.
+    source: NodeId,
     is_hung: bool,
     is_silent: bool,
     report_is_due: bool,
@@ -102,10 +101,10 @@ impl World {
             master_attempt: hosted.attempt,
             phase: None,
             began: self.now,
-            memory_mb: container.map(|container| container.size.memory_mb as u32),
+            memory_mb: container.map_or(u32::MAX, |container| container.size.memory_mb as u32),
             slowdown: 1.0,
             head_start: 0.0,
-            sources: SmallVec::new(),
+            source: node,
             is_hung: false,
             is_silent: false,
             report_is_due: false,
@@ -189,7 +188,7 @@ impl World {
         let stream =
             || Stream::new(seed, "memory", Stream::entity(&format!("{} {}", job.summary.name, id.short_name())));
         let used = job.tasks.memory_use(id.kind, stream);
-        let is_over = used.zip(task.memory_mb).is_some_and(|(bytes, mb)| bytes > f64::from(mb) * f64::from(1 << 20));
+        let is_over = used.is_some_and(|bytes| bytes > f64::from(task.memory_mb) * f64::from(1 << 20));
         if let Some(interval) = self.node_settings.memory_check.filter(|_| is_over) {
             self.timers.set(self.now.next_tick(Time::ZERO, interval), Event::Process(key, Step::OverMemory));
         }
@@ -221,13 +220,12 @@ impl World {
         let Some(task) = process.task_mut() else { return };
         let (map, layout, mut load) = (task.attempt.task.index, &job.layout, Load::default());
         let (mut missing, mut read) = (None, 0);
-        task.sources.clear();
         job.tasks.input_of(map, layout.maps, layout.settings.block_size, |index, bytes| {
             let source =
                 job.input.map_or(Some(node), |file| self.name_node.nearest(BlockId { file, index }, node, &self.links));
             let Some(source) = source else { return missing = job.input.map(|file| BlockId { file, index }) };
             self.machines.read(&mut load, source, node, bytes as f64);
-            task.sources.extend((source != node).then_some(source));
+            task.source = source;
             read += bytes;
         });
         if let Some(block) = missing {
@@ -251,7 +249,7 @@ impl World {
         let Some(task) = process.task_mut() else { return };
         load.compute(node, effort.compute);
         load.disk(node, effort.disk + effort.output);
-        if effort.output > 0.0 && !job.layout.id.local {
+        if effort.output >= Load::FREE_BYTES && !job.layout.id.local {
             let stream = job
                 .output_stream
                 .get_or_insert_with(|| Stream::new(self.seed, "output", Stream::entity(&job.summary.name)));
@@ -403,9 +401,7 @@ impl World {
     pub(super) fn review_sources(&mut self, key: ProcessKey) {
         let process = &mut self.processes[key];
         let (node, Some(work)) = (process.node, process.work) else { return };
-        let Some(task) =
-            process.task_mut().filter(|task| task.sources.iter().any(|&source| !self.links.reaches(node, source)))
-        else {
+        let Some(task) = process.task_mut().filter(|task| !self.links.reaches(node, task.source)) else {
             return;
         };
         task.head_start += (1.0 - task.head_start) * self.machines.progress(self.now, work) as f32;

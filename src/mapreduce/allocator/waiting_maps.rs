@@ -1,12 +1,12 @@
-//! The first attempts of maps that wait for a container, by where their input lies.
+//! The maps that wait for a container near their input, by where that lies.
 
 use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
+use crate::hardware::Topology;
 use crate::mapreduce::layout::Layout;
 use crate::mapreduce::ledger::AttemptKey;
-use crate::terms::{FastMap, NodeId, RackId};
 use crate::yarn::Place;
 
 /// An attempt stands in the line of each of its hosts and racks. One that is taken stays in its other lines, and is
@@ -16,14 +16,18 @@ pub(super) struct WaitingMaps {
     is_waiting: Vec<bool>,
     all: VecDeque<AttemptKey>,
     count: u32,
-    lines: FastMap<Place, Line>,
-    /// The places whose count the ResourceManager has not been told.
-    changed: Vec<Place>,
+    lines: Vec<Line>,
+    /// For each node, then each rack, its line counted from 1, or 0. Empty until a map has a host.
+    line_numbers: Vec<u32>,
+    nodes: usize,
+    /// The lines whose count the ResourceManager has not been told.
+    changed: Vec<u32>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Line {
-    keys: SmallVec<[AttemptKey; 4]>,
+    place: Place,
+    keys: SmallVec<[AttemptKey; 8]>,
     front: u32,
     count: u32,
     is_changed: bool,
@@ -43,7 +47,9 @@ impl WaitingMaps {
         self.is_waiting[key.index()] = true;
         self.all.push_back(key);
         self.count += 1;
-        self.change_lines(map, layout, |line| {
+        for_places_of(map, layout, |place| {
+            let number = self.line_at(place).unwrap_or_else(|| self.open_line(place, &layout.topology));
+            let line = self.change(number);
             line.keys.push(key);
             line.count += 1;
         });
@@ -52,7 +58,9 @@ impl WaitingMaps {
     pub fn remove(&mut self, key: AttemptKey, map: u32, layout: &Layout) {
         self.is_waiting[key.index()] = false;
         self.count -= 1;
-        self.change_lines(map, layout, |line| line.count -= 1);
+        for_places_of(map, layout, |place| {
+            self.line_at(place).into_iter().for_each(|line| self.change(line).count -= 1)
+        });
     }
 
     /// The attempt that has waited longest for this place.
@@ -61,7 +69,7 @@ impl WaitingMaps {
             while self.all.pop_front_if(|key| !self.is_waiting[key.index()]).is_some() {}
             return self.all.front().copied();
         }
-        let line = self.lines.get_mut(&place).filter(|line| line.count > 0)?;
+        let line = self.line_at(place).map(|number| &mut self.lines[number]).filter(|line| line.count > 0)?;
         line.front += line.keys[line.front as usize..].iter().position(|key| self.is_waiting[key.index()])? as u32;
         Some(line.keys[line.front as usize])
     }
@@ -73,44 +81,68 @@ impl WaitingMaps {
 
     /// Has a place's count sent again, because the ResourceManager's own has run ahead of it.
     pub fn touch(&mut self, place: Place) {
-        if self.lines.get_mut(&place).is_some_and(|line| !std::mem::replace(&mut line.is_changed, true)) {
-            self.changed.push(place);
+        if let Some(line) = self.line_at(place) {
+            self.change(line);
         }
     }
 
     pub fn touch_all(&mut self) {
-        let mut places: Vec<Place> =
-            self.lines.iter().filter(|(_, line)| line.count > 0).map(|(&place, _)| place).collect();
-        places.sort_unstable();
-        places.into_iter().for_each(|place| self.touch(place));
+        for line in 0..self.lines.len() {
+            if self.lines[line].count > 0 {
+                self.change(line);
+            }
+        }
     }
 
     /// The hosts and racks whose count has changed since the last call.
     pub fn take_changes(&mut self) -> impl Iterator<Item = (Place, u32)> {
-        self.changed.drain(..).filter_map(|place| {
-            let line = self.lines.get_mut(&place)?;
+        self.changed.drain(..).map(|number| {
+            let line = &mut self.lines[number as usize];
             line.is_changed = false;
-            Some((place, line.count))
+            (line.place, line.count)
         })
     }
 
-    fn change_lines(&mut self, map: u32, layout: &Layout, change: impl Fn(&mut Line)) {
-        let hosts: &[NodeId] = layout.hosts.of(map);
-        let mut racks = SmallVec::<[RackId; 4]>::new();
-        let mut visit = |place| {
-            let line = self.lines.entry(place).or_default();
-            change(line);
-            if !std::mem::replace(&mut line.is_changed, true) {
-                self.changed.push(place);
-            }
-        };
-        for &host in hosts {
-            visit(Place::Node(host));
-            let rack = layout.topology.rack_of(host);
-            if !racks.contains(&rack) {
-                racks.push(rack);
-                visit(Place::Rack(rack));
-            }
+    fn change(&mut self, number: usize) -> &mut Line {
+        let line = &mut self.lines[number];
+        if !std::mem::replace(&mut line.is_changed, true) {
+            self.changed.push(number as u32);
+        }
+        line
+    }
+
+    fn line_at(&self, place: Place) -> Option<usize> {
+        (*self.line_numbers.get(self.index_of(place))? as usize).checked_sub(1)
+    }
+
+    fn open_line(&mut self, place: Place, topology: &Topology) -> usize {
+        if self.line_numbers.is_empty() {
+            self.nodes = topology.node_count();
+            self.line_numbers = vec![0; self.nodes + topology.rack_count()];
+        }
+        self.lines.push(Line { place, keys: SmallVec::new(), front: 0, count: 0, is_changed: false });
+        let index = self.index_of(place);
+        self.line_numbers[index] = self.lines.len() as u32;
+        self.lines.len() - 1
+    }
+
+    fn index_of(&self, place: Place) -> usize {
+        match place {
+            Place::Node(node) => node.index(),
+            Place::Rack(rack) => self.nodes + rack.index(),
+            Place::Anywhere => usize::MAX,
+        }
+    }
+}
+
+/// Visits each host of a map's input, and each of their racks once.
+fn for_places_of(map: u32, layout: &Layout, mut visit: impl FnMut(Place)) {
+    let (hosts, topology) = (layout.hosts.of(map), &layout.topology);
+    for (position, &host) in hosts.iter().enumerate() {
+        visit(Place::Node(host));
+        let rack = topology.rack_of(host);
+        if hosts[..position].iter().all(|&earlier| topology.rack_of(earlier) != rack) {
+            visit(Place::Rack(rack));
         }
     }
 }
