@@ -22,6 +22,11 @@ impl Stream {
         xxhash_rust::xxh3::xxh3_64(name.as_bytes())
     }
 
+    /// One number from 0 to 1 for these keys, where a whole stream for it would cost too much.
+    pub fn single(keys: [u64; 4]) -> f64 {
+        unit(xxhash_rust::xxh3::xxh3_64(keys.map(u64::to_le_bytes).as_flattened()))
+    }
+
     /// A whole number from 0 to `bound - 1`. The bias is below `bound / 2^64`.
     pub fn below(&mut self, bound: u64) -> u64 {
         ((u128::from(self.0.next_u64()) * u128::from(bound)) >> 64) as u64
@@ -29,7 +34,7 @@ impl Stream {
 
     /// A number from 0 up to, but not including, 1.
     pub fn unit(&mut self) -> f64 {
-        (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+        unit(self.0.next_u64())
     }
 
     pub fn chance(&mut self, probability: f64) -> bool {
@@ -55,4 +60,8 @@ impl Stream {
             items.swap(last, self.below(last as u64 + 1) as usize);
         }
     }
+}
+
+fn unit(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1u64 << 53) as f64
 }

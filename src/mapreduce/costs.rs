@@ -41,7 +41,7 @@ macro_rules! costs {
 costs! {
     /// From the launch of an application master's container until it registers.
     am_launch: Time = Time(Time::from_millis(2000)),
-    /// From the launch of a task's container until the task works.
+    /// From the launch of a task's container until the task works; each attempt's is up to 20% more or less.
     task_launch: Time = Time(Time::from_millis(900)),
     /// The same for a task in local or uber mode, which needs no new process.
     inline_launch: Time = Time(Time::from_millis(50)),

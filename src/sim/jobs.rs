@@ -19,6 +19,8 @@ use crate::terms::{Counter, Counters, FastMap, JobState, Mode, TaskKind};
 /// What the world keeps of a job beside its application master, which may die and be replaced.
 pub(super) struct JobRun {
     pub flow: usize,
+    /// Keys its random streams.
+    pub entity: u64,
     pub summary: JobSummary,
     pub layout: Arc<Layout>,
     pub tasks: Tasks,
@@ -48,6 +50,7 @@ impl JobRun {
     pub fn new(flow: usize, summary: JobSummary, staged: Staged, is_watched: bool) -> JobRun {
         JobRun {
             flow,
+            entity: Stream::entity(&summary.name),
             summary,
             layout: staged.layout,
             tasks: staged.tasks,

@@ -1,16 +1,19 @@
 //! Processes on nodes: localisation, launch and exit.
 
 use super::World;
+use super::applications::App;
 use super::event::{AppKey, Event, Owner, ProcessKey, Step};
 use super::tasks::Task;
-use crate::engine::Time;
+use crate::engine::{Stream, Time};
 use crate::hardware::{Load, WorkId};
 use crate::hdfs::BlockId;
 use crate::journal::Record;
-use crate::terms::{ContainerId, Exit, NodeId};
+use crate::terms::{AttemptId, ContainerId, Exit, NodeId};
 
 /// Files up to this size are localised in the time that the node's link needs alone, and slow nobody else.
 const SMALL_FILES: u64 = 1 << 20;
+/// The share by which a task's launch may be quicker or slower than the table says.
+const LAUNCH_SPREAD: f64 = 0.2;
 
 /// Something that runs on a node: in a container, or inside an application master or the client.
 pub(super) struct Process {
@@ -82,6 +85,7 @@ impl World {
         let Some(process) = self.processes.get(key) else { return };
         let cost = match (&process.role, process.container) {
             (Role::Master, _) => self.costs.am_launch,
+            (Role::Task(task), Some(_)) => self.launch_time(process.app, task.attempt),
             (_, Some(_)) => self.costs.task_launch,
             (_, None) => self.costs.inline_launch,
         };
@@ -89,6 +93,15 @@ impl World {
             self.journal.step(self.now, || Record::ContainerLaunched { container, node: process.node });
         }
         self.timers.set(self.now + delay + cost, Event::Process(key, Step::Launched));
+    }
+
+    /// Without a spread, equal tasks would exit in the same millisecond for ever, and one node's burst of heartbeats
+    /// would win every container that is asked for.
+    fn launch_time(&self, app: AppKey, attempt: AttemptId) -> Time {
+        let job = self.apps.get(app).and_then(App::job).map_or(0, |job| job.entity);
+        let task = (u64::from(attempt.task.index) << 1) | attempt.task.kind as u64;
+        let luck = 2.0 * Stream::single([self.seed, job, task, attempt.number.into()]) - 1.0;
+        Time::from_secs_f64(self.costs.task_launch.secs() * (1.0 + LAUNCH_SPREAD * luck))
     }
 
     pub(super) fn step_process(&mut self, key: ProcessKey, step: Step) {
