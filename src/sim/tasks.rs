@@ -250,9 +250,7 @@ impl World {
         load.compute(node, effort.compute);
         load.disk(node, effort.disk + effort.output);
         if effort.output >= Load::FREE_BYTES && !job.layout.id.local {
-            let stream = job
-                .output_stream
-                .get_or_insert_with(|| Stream::new(self.seed, "output", job.entity));
+            let stream = job.output_stream.get_or_insert_with(|| Stream::new(self.seed, "output", job.entity));
             for hop in self.name_node.pipeline(node, job.layout.settings.replication, &self.links, stream).windows(2) {
                 self.machines.send(&mut load, hop[0], hop[1], effort.output);
                 load.disk(hop[1], effort.output);
