@@ -4,9 +4,11 @@
 //!
 //! `throughput` is the workload of `tests/hadoop/harness/Throughput.java`. `scaling` varies its applications and
 //! queues. `locality` has masters that ask for each task on three hosts and two racks, as MapReduce does.
+//! `calls` times a new ResourceManager, and a master's heartbeat that has nothing to say.
 #![allow(clippy::disallowed_methods, reason = "a benchmark reads the wall clock")]
 
 use std::collections::VecDeque;
+use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use yarnlab::conf::Conf;
@@ -15,6 +17,7 @@ use yarnlab::terms::{AppId, ContainerId, Exit, NodeId, RackId, Resource};
 use yarnlab::yarn::scheduler::Policies;
 use yarnlab::yarn::{AllocateRequest, AllocateResponse, Ask, Place, ResourceManager, RmEvent, Submission};
 
+const SCHEDULERS: [&str; 3] = ["fifo", "capacity", "fair"];
 const SIZE: Resource = Resource::new(1024, 1);
 const TASK_SECONDS: usize = 10;
 const RACK_SIZE: u32 = 40;
@@ -51,7 +54,7 @@ fn main() {
     let chosen = |index: usize, name: &str| filters.get(index).is_none_or(|filter| filter == name);
     println!("workload     nodes    apps  queues  scheduler  containers/s  ns each");
     for workload in WORKLOADS.into_iter().filter(|workload| chosen(0, workload.name)) {
-        for scheduler in ["fifo", "capacity", "fair"].into_iter().filter(|scheduler| chosen(1, scheduler)) {
+        for scheduler in SCHEDULERS.into_iter().filter(|scheduler| chosen(1, scheduler)) {
             let mut bench = Bench::new(scheduler, workload);
             bench.measure(Duration::from_millis(300));
             let rate = bench.measure(Duration::from_secs(1));
@@ -59,6 +62,22 @@ fn main() {
             println!("{name:10} {nodes:7} {apps:7} {queues:7}  {scheduler:9} {rate:13.0} {:8.0}", 1e9 / rate);
         }
     }
+    SCHEDULERS.into_iter().filter(|scheduler| chosen(0, "calls") && chosen(1, scheduler)).for_each(time_calls);
+}
+
+fn time_calls(scheduler: &str) {
+    fn nanoseconds(times: u32, mut call: impl FnMut()) -> u128 {
+        let start = Instant::now();
+        (0..times).for_each(|_| call());
+        (start.elapsed() / times).as_nanos()
+    }
+    let (mut conf, policies) = (Conf::default(), Policies::default());
+    conf.set("yarn.resourcemanager.scheduler.class", scheduler);
+    let new = nanoseconds(10_000, || drop(black_box(ResourceManager::new(&conf, &policies))));
+    let Bench { mut rm, now, apps, request, mut response, mut events, .. } = Bench::new(scheduler, THROUGHPUT);
+    let idle =
+        nanoseconds(5_000_000, || rm.allocate(now, apps[0], black_box(&request), &mut response, &mut events).unwrap());
+    println!("calls: {scheduler} is built in {new} ns, and answers an idle master in {idle} ns");
 }
 
 struct Bench {

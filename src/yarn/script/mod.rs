@@ -30,5 +30,6 @@ pub fn play_with(
     idle: IdleHeartbeats,
     out: &mut impl Write,
 ) -> Result<(), InputError> {
-    player::run(path, &parse::script(path, text)?, policies, idle, out)
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    player::run(path, &parse::script(path, &text)?, policies, idle, out)
 }

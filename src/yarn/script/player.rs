@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::IdleHeartbeats;
 use super::parse::{Command, Script};
-use super::transcript::{Kind, Transcript, size};
+use super::transcript::{Kind, Size, Transcript};
 use crate::conf::{InputError, Origin};
 use crate::engine::Time;
 use crate::terms::{AppId, ContainerId, Exit, NodeId, RackId, Resource};
@@ -32,9 +32,10 @@ pub(super) fn run(
     for (line, command) in &script.commands {
         player.transcript.line = *line;
         player.play(command);
-        if out.write_all(std::mem::take(&mut player.transcript.text).as_bytes()).is_err() {
+        if out.write_all(player.transcript.text.as_bytes()).is_err() {
             break;
         }
+        player.transcript.text.clear();
         if let Some(error) = player.rm.take_error() {
             return Err(InputError::new(Origin::file(path, *line), error.to_string(), "correct the policy"));
         }
@@ -119,10 +120,11 @@ impl Player<'_> {
 
     fn allocate(&mut self, app: AppId, mut request: AllocateRequest, release: usize) {
         let tasks = &mut self.tasks[app.index()];
-        request.releases.extend(tasks.keys().skip(tasks.len().saturating_sub(release)));
+        request.releases.extend(tasks.keys().rev().take(release));
+        request.releases.reverse();
         let mut response = AllocateResponse::default();
         match self.rm.allocate(self.now, app, &request, &mut response, &mut self.events) {
-            Ok(()) => self.transcript.note(Kind::Headroom, app, &size(response.headroom)),
+            Ok(()) => self.transcript.note(Kind::Headroom, app, Size(response.headroom)),
             Err(AllocateError::InvalidAsk(rejection)) => self.transcript.note(Kind::Refuse, app, rejection.category()),
             Err(AllocateError::NotRunning | AllocateError::Resync) => self.transcript.note(Kind::Skip, app, ""),
         }
