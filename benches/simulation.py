@@ -28,7 +28,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HADOOP = ROOT / "tests/hadoop/harness/hadoop"
-PARTS = ("start", "tasks", "day", "shuffle", "yarn", "sls")
+PARTS = ("start", "tasks", "day", "shuffle", "yarn")
 CAPACITY = "yarn.scheduler.capacity.root"
 
 
@@ -148,41 +148,6 @@ def shuffle(bench: Bench) -> None:
     print(f"mean error {statistics.mean(map(abs, errors)):.1%}, from {min(errors):+.1%} to {max(errors):+.1%}")
 
 
-def sls(bench: Bench) -> None:
-    def task(kind: str, priority: int, count: int) -> dict[str, object]:
-        sizes = {"max_memory": {"val": 1024}, "max_vcores": {"val": 1}}
-        return {
-            "type": kind,
-            "priority": priority,
-            "count": {"val": count},
-            "time": {"val": 10_000, "std": 2000},
-        } | sizes
-
-    kind = {"class_name": "c", "user_name": "u", "class_weight": 1, "type": "mapreduce", "duration": {"val": 60}}
-    kind |= {"deadline_factor": {"val": 10}, "reservation": {"val": 0}}
-    kind |= {"tasks": [task("map", 20, 90), task("reduce", 10, 10)]}
-    workload = {"workload_name": "w", "workload_weight": 1, "queue_name": "default", "job_classes": [kind]}
-    workload["time_distribution"] = [{"time": 1, "weight": 100}, {"time": 30, "weight": 0}]
-    synth = {"num_nodes": 100, "nodes_per_rack": 20, "num_jobs": 50, "rand_seed": 2, "workloads": [workload]}
-    (bench.folder / "synth.json").write_text(json.dumps(synth))
-    node = {"yarn.nodemanager.resource.memory-mb": 10240, "yarn.nodemanager.resource.cpu-vcores": 10}
-    options = [f"-D{key}={value}" for key, value in node.items()]
-    bench.report("SYNTH, 100 nodes, 50 jobs: yarnlab", "[[trace]]\nformat = 'synth'\nfile = 'synth.json'\n", *options)
-
-    conf = bench.folder / "sls"
-    simulated = "org.apache.hadoop.yarn.sls.appmaster.MRAMSimulator"
-    write_conf(conf / "sls-runner.xml", {"yarn.sls.am.type.mapreduce": simulated, "yarn.sls.metrics.switch": "false"})
-    write_conf(conf / "yarn-site.xml", {"yarn.resourcemanager.hostname": "localhost"})
-    write_conf(conf / "capacity-scheduler.xml", {f"{CAPACITY}.queues": "default", f"{CAPACITY}.default.capacity": 100})
-    # Its ResourceManager listens on ports, so it gets a network of its own.
-    private = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    runner = [str(HADOOP), "java", "org.apache.hadoop.yarn.sls.SLSRunner", "-tracetype", "SYNTH"]
-    files = ["-tracelocation", "synth.json", "-output", "sls/out"]
-    seconds, megabytes = bench.measure([*private, "env", f"HADOOP_CONF_DIR={conf}", *runner, *files])
-    jobs = len((conf / "out/jobruntime.csv").read_text().splitlines()) - 1
-    print(f"{'SYNTH, 100 nodes, 50 jobs: SLS':44} {seconds:7.2f} s {megabytes:6.0f} MB {jobs:11} jobs")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")
@@ -200,7 +165,7 @@ def main() -> None:
             if part == "yarn":
                 subprocess.run([HADOOP, "java", "Throughput", "8"], check=True)
             elif part != "day":
-                {"start": start, "tasks": tasks, "shuffle": shuffle, "sls": sls}[part](bench)
+                {"start": start, "tasks": tasks, "shuffle": shuffle}[part](bench)
             elif options.swim:
                 day(bench, options.swim)
 

@@ -11,6 +11,9 @@ use crate::terms::TaskKind;
 /// buffer's 70% of that, and the 66% of the buffer at which a merge begins.
 const SHUFFLE_IN_MEMORY: f64 = 0.8 * 0.7 * 0.66;
 
+/// Seconds. A heavy tail would otherwise draw tasks that outlast any run.
+const LONGEST_DRAW: f64 = 30.0 * 86_400.0;
+
 /// One phase of an attempt, in virtual amounts. A map's input is read on top of this.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Effort {
@@ -133,7 +136,7 @@ pub(super) fn draw_times(time: Option<&Distribution>, tasks: u32, stream: impl F
         None | Some(Distribution::Constant(_)) => Vec::new(),
         Some(time) => {
             let mut stream = stream();
-            (0..tasks).map(|_| time.sample(&mut stream) as f32).collect()
+            (0..tasks).map(|_| time.sample(&mut stream).min(LONGEST_DRAW) as f32).collect()
         }
     }
 }

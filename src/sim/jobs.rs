@@ -86,21 +86,15 @@ impl JobRun {
         counters
     }
 
-    /// The start of a master, then one wave of maps and one of reducers, each asked for and granted in a heartbeat.
+    /// The start of a master, one wave of maps, and the work of reducers that were started beside them.
     fn ideal_time(&self) -> Time {
-        let (costs, heartbeat) = (&self.layout.costs, self.layout.settings.master_heartbeat);
-        let wave = |kind: TaskKind| match self.layout.tasks(kind) {
-            0 => Time::ZERO,
-            _ if self.summary.mode != Mode::Yarn => Time::from_secs_f64(self.longest_alone[kind as usize]),
-            _ => {
-                heartbeat * 2
-                    + costs.task_launch
-                    + Time::from_secs_f64(self.longest_alone[kind as usize])
-                    + costs.task_commit
-            }
+        let costs = &self.layout.costs;
+        let start = match self.summary.mode {
+            Mode::Local => costs.inline_launch,
+            Mode::Uber => costs.am_launch + costs.inline_launch,
+            Mode::Yarn => costs.am_launch + self.layout.settings.master_heartbeat * 2 + costs.task_launch,
         };
-        let start = if self.summary.mode == Mode::Local { Time::ZERO } else { costs.am_launch };
-        start + wave(TaskKind::Map) + wave(TaskKind::Reduce) + costs.job_commit
+        start + Time::from_secs_f64(self.longest_alone.iter().sum()) + costs.task_commit + costs.job_commit
     }
 }
 

@@ -13,6 +13,8 @@ use crate::terms::{AppId, AttemptState, Exit, FastMap, JobState, TaskId};
 
 /// How often the same setback may happen, with no task succeeding anywhere, before the run is given up.
 const MOST_REPEATS: u32 = 200;
+/// A recurring fault may strike this often in a short time, or `MOST_REPEATS` times over `LONGEST_REPAIR`.
+const MOST_STRIKES: u32 = 20_000;
 /// Added to the longest time that anyone is known to wait before acting.
 const MARGIN: Time = Time::from_secs(60);
 /// How long faults may keep a cluster from starting anything before it is taken to be beyond repair.
@@ -31,7 +33,7 @@ pub(super) struct Watch {
     scheduler_patience: Time,
     job_patience: Time,
     repeats: FastMap<Setback, u32>,
-    endless: Option<Setback>,
+    endless: Option<(Setback, u32)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -98,8 +100,9 @@ impl Watch {
     fn repeat(&mut self, setback: Setback) {
         let count = self.repeats.entry(setback).or_default();
         *count += 1;
-        if *count >= MOST_REPEATS {
-            self.endless.get_or_insert(setback);
+        // A recurring fault is the weakest sign, so any other takes its place.
+        if *count >= MOST_REPEATS && matches!(self.endless, None | Some((Setback::Fault(_), _))) {
+            self.endless = Some((setback, *count));
         }
     }
 }
@@ -127,21 +130,17 @@ impl World {
         if !is_idle {
             self.watch.last_busy = self.now;
         }
-        let endless = match self.watch.endless.take() {
-            Some(Setback::Killed(task)) => {
-                Some(format!("{task} was killed {MOST_REPEATS} times, and no task succeeded meanwhile"))
-            }
-            Some(Setback::MasterTaken(app)) => {
-                Some(format!("{app} lost its master {MOST_REPEATS} times, and no task succeeded meanwhile"))
-            }
-            Some(Setback::Fault(fault))
-                if self.now - self.watch.last_process > patience.max(LONGEST_REPAIR)
-                    && !self.client.has_jobs_to_come(self.now) =>
-            {
-                Some(format!("fault {} struck {MOST_REPEATS} times, and no task ran meanwhile", fault + 1))
-            }
-            _ => None,
-        };
+        let is_beyond_repair = self.now - self.watch.last_process > patience.max(LONGEST_REPAIR);
+        let endless = self.watch.endless.take().and_then(|(setback, times)| {
+            let what = match setback {
+                Setback::Killed(task) => format!("{task} was killed"),
+                Setback::MasterTaken(app) => format!("{app} lost its master"),
+                Setback::Fault(_) if times < MOST_STRIKES && !is_beyond_repair => return None,
+                Setback::Fault(_) if self.client.has_jobs_to_come(self.now) => return None,
+                Setback::Fault(fault) => format!("fault {} struck", fault + 1),
+            };
+            Some(format!("{what} {times} times, and no task succeeded meanwhile"))
+        });
         let has_work = !self.client.is_done() || !self.watch.is_quiet();
         if has_work && (endless.is_some() || self.now - self.watch.last_busy >= patience) {
             let waiting = endless.into_iter().chain(self.describe_waits()).collect();

@@ -4,9 +4,9 @@ use std::fs;
 
 use yarnlab::conf::Conf;
 use yarnlab::engine::Time;
-use yarnlab::exec::JobDefinition;
+use yarnlab::exec::{JobDefinition, RunnerOptions};
 use yarnlab::journal::{Detail, Record};
-use yarnlab::sim::{Application, Job, YarnClient};
+use yarnlab::sim::{Application, Job, Options, World, YarnClient};
 use yarnlab::terms::{Counter, Exit, JobState, Locality, Mode, Resource, TaskKind, Verdict};
 use yarnlab::yarn::{AllocateResponse, ApplicationMaster, Ask, Launch, MasterContext, Place, Registration};
 
@@ -217,4 +217,19 @@ fn any_application_can_be_submitted_through_the_yarn_client() {
     assert_eq!(client.wait_for_completion(kept).unwrap().state, JobState::Succeeded);
     assert_eq!(client.report(killed).unwrap().state, JobState::Killed);
     assert!((60.0..70.0).contains(&world.now().secs()));
+}
+
+#[test]
+fn the_page_on_the_life_of_a_job_quotes_its_real_journal() {
+    let scenario = yarnlab::load("scenarios/wordcount/wordcount.toml").unwrap();
+    let runner = RunnerOptions { in_memory: true, ..RunnerOptions::default() };
+    let mut world = World::new(&scenario, Options { detail: Detail::Events, play_idle: false, runner }).unwrap();
+    world.finish().unwrap();
+    let mut journal = world.journal().iter().map(|entry| serde_json::to_string(entry).unwrap());
+    let page = fs::read_to_string("docs/life-of-a-job.md").unwrap();
+    let quoted: Vec<&str> = page.lines().filter(|line| line.starts_with("{\"ms\"")).collect();
+    assert!(quoted.len() > 30);
+    for line in quoted {
+        assert!(journal.any(|real| real.starts_with(line.trim_end_matches('…'))), "not in the journal, or out of order: {line}");
+    }
 }
