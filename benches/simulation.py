@@ -113,7 +113,8 @@ def tasks(bench: Bench) -> None:
         bench.report(
             f"{nodes // 3:,} jobs of 1,000 maps, {nodes:,} nodes", cluster(nodes) + job(1000, 10, 10**4) + stream
         )
-    bench.report("100,000 jobs at once, 3,000 nodes", cluster(3000) + job(10, 1, 100) + "count = 100000\n")
+    crowd = cluster(3000) + job(10, 1, 100) + "count = 100000\n"
+    bench.report("100,000 jobs at once, 3,000 nodes", crowd, "-Dyarn.scheduler.capacity.maximum-applications=100000")
 
 
 def day(bench: Bench, swim: Path) -> None:

@@ -1,4 +1,22 @@
 //! A deterministic simulator of Hadoop MapReduce on YARN.
+//!
+//! ```
+//! use yarnlab::sim::{Options, World};
+//! use yarnlab::terms::Verdict;
+//!
+//! let scenario = yarnlab::parse("[[job]]\nname = 'etl'\nmaps = 40\nmap_time = '30s'\nreduces = 0", ".")?;
+//! let outcome = World::new(&scenario, Options::default())?.finish()?;
+//! assert_eq!(outcome.verdict, Verdict::Succeeded);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | to | start at |
+//! | --- | --- |
+//! | run or step a scenario, and strike it with faults | [`sim::World`] |
+//! | write a job of your own | [`exec`], then [`sim::Job`] |
+//! | write a scheduling policy | [`yarn::scheduler::Policy`] |
+//! | write an application master | [`yarn::ApplicationMaster`], then [`sim::YarnClient`] |
+//! | read what happened | [`journal::Record`] |
 
 pub mod cli;
 pub mod conf;

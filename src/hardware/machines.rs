@@ -260,7 +260,9 @@ mod tests {
         Machines::new(Arc::new(Topology::new([0, 0, 1, 1].map(spec).to_vec(), 40e6)))
     }
 
-    fn seconds_taken(loads: &[&dyn Fn(&Machines<usize>, &mut Load)]) -> Vec<f64> {
+    type Fill<'a> = &'a dyn Fn(&Machines<usize>, &mut Load);
+
+    fn seconds_taken(loads: &[Fill]) -> Vec<f64> {
         let (mut machines, mut queue) = (machines(), EventQueue::default());
         for (owner, fill) in loads.iter().enumerate() {
             let mut load = Load::default();

@@ -1,22 +1,19 @@
-//! Applications and their masters: launch, heartbeats, commands and death.
+//! The life of an application: its submission, and the launch, death and expiry of its masters.
 
 use std::any::Any;
 use std::sync::Arc;
 
 use super::World;
-use super::event::{AppKey, CallKey, Event, ProcessKey, Step};
+use super::event::{AppKey, Event, ProcessKey, Step};
 use super::handles::MakeMaster;
 use super::jobs::JobRun;
 use super::processes::Role;
 use crate::engine::{Stream, Time};
 use crate::hdfs::FileId;
 use crate::journal::{Detector, Record};
-use crate::mapreduce::{AttemptKey, Master, Order};
+use crate::mapreduce::Master;
 use crate::terms::{AppId, ContainerId, Exit, JobState, NodeId};
-use crate::yarn::{
-    AllocateError, AllocateRequest, AllocateResponse, ApplicationMaster, Container, Launch, Localizer, MasterCommand,
-    MasterContext, Registration, Rejection, Submission,
-};
+use crate::yarn::{AllocateRequest, ApplicationMaster, Container, Localizer, Registration, Rejection, Submission};
 
 /// A YARN application, or a job in the local runner, which has no id.
 pub(super) struct App {
@@ -49,19 +46,6 @@ pub(super) struct Hosted {
     pub attempt: u16,
     pub request: AllocateRequest,
     pub has_finished: bool,
-}
-
-/// What a master has said, on its way.
-pub(super) enum Message {
-    Command(AppKey, MasterCommand),
-    Order(AppKey, Order),
-}
-
-/// A call to a NodeManager that is retried until it times out.
-pub(super) struct Call {
-    app: AppKey,
-    container: ContainerId,
-    is_start: bool,
 }
 
 impl App {
@@ -155,145 +139,6 @@ impl World {
         });
     }
 
-    /// Calls an application's master, if it has one, and posts what it says.
-    pub(super) fn call_master<R>(
-        &mut self,
-        app: AppKey,
-        call: impl FnOnce(&mut dyn ApplicationMaster, &mut MasterContext) -> R,
-    ) -> Option<R> {
-        let application = self.apps.get_mut(app)?;
-        let Hosted { master, request, .. } = application.master.as_mut()?;
-        let mut cx = MasterContext { now: self.now, request, journal: &mut self.journal, commands: &mut self.commands };
-        let result = call(&mut **master, &mut cx);
-        for order in application.mapreduce_mut().into_iter().flat_map(Master::orders) {
-            self.inbox.push_back(Message::Order(app, order));
-        }
-        for command in self.commands.drain(..) {
-            self.inbox.push_back(Message::Command(app, command));
-        }
-        Some(result)
-    }
-
-    /// The same, for what only MapReduce's master understands.
-    pub(super) fn call_mapreduce<R>(
-        &mut self,
-        app: AppKey,
-        call: impl FnOnce(&mut Master, &mut MasterContext) -> R,
-    ) -> Option<R> {
-        self.call_master(app, |master, cx| (master as &mut dyn Any).downcast_mut().map(|master| call(master, cx)))?
-    }
-
-    pub(super) fn master_heartbeat(&mut self, app: AppKey, attempt: u16) {
-        let Some(hosted) = self.working_master(app, attempt) else { return };
-        let (next, is_heard) = (self.next_heartbeat(&*hosted.master), self.links.reaches_manager(hosted.node));
-        self.timers.set(next, Event::MasterHeartbeat { app, attempt });
-        if is_heard {
-            let mut response = std::mem::take(&mut self.response);
-            self.allocate(app, &mut response);
-            self.response = response;
-        }
-    }
-
-    fn allocate(&mut self, app: AppKey, response: &mut AllocateResponse) {
-        self.call_master(app, |master, cx| master.before_heartbeat(cx));
-        let App { id: Some(id), master: Some(Hosted { request, .. }), .. } = &mut self.apps[app] else { return };
-        let (id, asks, releases) = (*id, request.asks.len() as u32, request.releases.len() as u32);
-        let answer = self.rm.allocate(self.now, id, request, response, &mut self.rm_events);
-        request.asks.clear();
-        request.blacklist.clear();
-        request.unblacklist.clear();
-        match answer {
-            Ok(()) => {
-                request.releases.clear();
-                let (allocated, completed) = (response.allocated.len() as u32, response.completed.len() as u32);
-                if asks + releases + allocated + completed > 0 {
-                    let headroom = response.headroom;
-                    self.journal.step(self.now, || Record::Allocate {
-                        app: id,
-                        asks,
-                        releases,
-                        allocated,
-                        completed,
-                        headroom,
-                    });
-                }
-                self.call_master(app, |master, cx| master.on_allocate(cx, response));
-            }
-            Err(AllocateError::Resync) => {
-                self.detect(Detector::ApplicationMaster, format!("{id} finds that the ResourceManager has restarted"));
-                self.call_master(app, |master, cx| master.on_resync(cx));
-            }
-            // As on YARN, the exception ends the master.
-            Err(error) => {
-                self.detect(Detector::ResourceManager, format!("{id} is refused: {error}"));
-                self.kill_master(app);
-            }
-        }
-    }
-
-    pub(super) fn master_timer(&mut self, app: AppKey, attempt: u16, token: u32) {
-        if self.working_master(app, attempt).is_some() {
-            self.call_master(app, |master, cx| master.on_timer(cx, token));
-        }
-    }
-
-    pub(super) fn deliver(&mut self, message: Message) {
-        match message {
-            Message::Order(app, order) => self.carry_out(app, order),
-            Message::Command(app, command) => self.obey(app, command),
-        }
-    }
-
-    fn obey(&mut self, app: AppKey, command: MasterCommand) {
-        let Some(App { id, master: Some(hosted), .. }) = self.apps.get_mut(app) else { return };
-        match command {
-            MasterCommand::Start { container, .. } if !self.links.reaches(hosted.node, container.node) => {
-                self.call_in_vain(Call { app, container: container.id, is_start: true });
-            }
-            MasterCommand::Start { container, launch: Launch::Work(time) } => {
-                self.spawn(app, container.node, Some(container.id), Role::Command(time));
-            }
-            MasterCommand::Start { container, launch: Launch::Framework(key) } => {
-                self.spawn_task(app, AttemptKey(key), Some(container));
-            }
-            MasterCommand::Stop { container, node } if !self.links.reaches(hosted.node, node) => {
-                self.call_in_vain(Call { app, container, is_start: false });
-            }
-            MasterCommand::Stop { container, node } => {
-                if let Some(process) = self.nodes[node.index()].manager.process_of(container) {
-                    self.end_process(process, Some(Exit::Stopped));
-                }
-                self.call_master(app, |master, cx| master.on_container_stopped(cx, container));
-            }
-            MasterCommand::Timer { at, token } => {
-                self.timers.set(at, Event::MasterTimer { app, attempt: hosted.attempt, token })
-            }
-            MasterCommand::Finish { succeeded, linger } => {
-                hosted.has_finished = true;
-                let (Some(id), Some(process)) = (*id, hosted.process) else { return };
-                self.journal.step(self.now, || Record::MasterUnregistered { app: id });
-                self.rm.unregister(self.now, id, &mut self.rm_events);
-                self.timers.set(self.now + linger, Event::Process(process, Step::Exit));
-                self.watch.set_state(id, if succeeded { JobState::Succeeded } else { JobState::Failed }, String::new());
-            }
-        }
-    }
-
-    fn call_in_vain(&mut self, call: Call) {
-        let call = self.calls.insert(call);
-        self.timers.set(self.now + self.node_settings.connect_wait, Event::CallFails(call));
-    }
-
-    pub(super) fn fail_call(&mut self, call: CallKey) {
-        let Some(Call { app, container, is_start }) = self.calls.remove(call) else { return };
-        if self.working_master(app, container.attempt as u16).is_some() {
-            self.call_master(app, |master, cx| match is_start {
-                true => master.on_start_failed(cx, container),
-                false => master.on_container_stopped(cx, container),
-            });
-        }
-    }
-
     /// Kills the process of an application's master. Returns whether there was one.
     pub(super) fn kill_master(&mut self, app: AppKey) -> bool {
         let container = self.apps[app].master_container;
@@ -364,13 +209,5 @@ impl World {
         if let Some(id) = application.id {
             self.app_keys.remove(&id);
         }
-    }
-
-    fn working_master(&self, app: AppKey, attempt: u16) -> Option<&Hosted> {
-        self.apps.get(app)?.master.as_ref().filter(|hosted| hosted.attempt == attempt && !hosted.has_finished)
-    }
-
-    fn next_heartbeat(&self, master: &dyn ApplicationMaster) -> Time {
-        self.now + master.heartbeat_interval().max(Time::from_millis(1))
     }
 }

@@ -1,4 +1,4 @@
-//! The process of a task attempt: its phases, its reports and its end. Models `YarnChild`, `MapTask` and `ReduceTask`.
+//! The process of a task attempt: its phases and its end. Models `YarnChild`, `MapTask` and `ReduceTask`.
 
 use super::World;
 use super::event::{AppKey, Event, ProcessKey, Step};
@@ -9,7 +9,6 @@ use super::world::Halt;
 use crate::engine::{Stream, Time};
 use crate::exec::{Finished, Pending, TaskError, Work};
 use crate::hardware::{Load, WorkId};
-use crate::hdfs::BlockId;
 use crate::journal::{Detector, Phase, Record};
 use crate::mapreduce::{AttemptKey, Effort, Permission};
 use crate::scenario::{AttemptHarm, TaskEvent};
@@ -29,12 +28,12 @@ pub(super) struct Task {
     memory_mb: u32,
     slowdown: f32,
     /// The share of a map that was done before it lost the replica that it was reading.
-    head_start: f32,
+    pub head_start: f32,
     /// The node that a map reads from: the last one, if its split has several blocks.
-    source: NodeId,
-    is_hung: bool,
-    is_silent: bool,
-    report_is_due: bool,
+    pub source: NodeId,
+    pub is_hung: bool,
+    pub is_silent: bool,
+    pub report_is_due: bool,
     pub reducer: Option<Box<Reducer>>,
     pub result: Option<Box<AttemptResult>>,
 }
@@ -42,7 +41,7 @@ pub(super) struct Task {
 /// What an attempt has to show. A modelled one has nothing, unless it fails.
 pub(super) enum AttemptResult {
     Pending(Pending),
-    Finished(Finished),
+    Finished(Box<Finished>),
     Failed(String),
 }
 
@@ -200,7 +199,7 @@ impl World {
         let Some(AttemptResult::Pending(pending)) = task.result.take().map(|result| *result) else { return true };
         match pending.wait() {
             Ok(finished) => {
-                task.result = Some(Box::new(AttemptResult::Finished(finished)));
+                task.result = Some(Box::new(AttemptResult::Finished(Box::new(finished))));
                 return true;
             }
             Err(TaskError::Failed { diagnostics }) => {
@@ -211,35 +210,6 @@ impl World {
             Err(TaskError::Io(error)) => self.stop(Halt::Error(error.into())),
         }
         false
-    }
-
-    /// Reads each block from its nearest replica while the map computes and writes.
-    fn run_map(&mut self, key: ProcessKey) {
-        let process = &mut self.processes[key];
-        let (node, Some(job)) = (process.node, self.apps[process.app].job()) else { return };
-        let Some(task) = process.task_mut() else { return };
-        let (map, layout, mut load) = (task.attempt.task.index, &job.layout, Load::default());
-        let (mut missing, mut read) = (None, 0);
-        job.tasks.input_of(map, layout.maps, layout.settings.block_size, |index, bytes| {
-            let source =
-                job.input.map_or(Some(node), |file| self.name_node.nearest(BlockId { file, index }, node, &self.links));
-            let Some(source) = source else { return missing = job.input.map(|file| BlockId { file, index }) };
-            self.machines.read(&mut load, source, node, bytes as f64);
-            task.source = source;
-            read += bytes;
-        });
-        if let Some(block) = missing {
-            let hosts: Vec<String> = self.name_node.replicas(block).map(|node| node.to_string()).collect();
-            let cause = format!(
-                "BlockMissingException: Could not obtain block {} of the input. No live nodes contain current block: \
-                 {node} cannot reach {}",
-                block.index,
-                hosts.join(", ")
-            );
-            return self.fail_task(key, cause);
-        }
-        let effort = job.tasks.map_effort(map, task.counted(), layout);
-        self.begin_phase(key, Phase::Map, effort, load, read as f64 / self.topology.node(node).disk);
     }
 
     /// Starts a phase. `load` and `io_secs` have what it needs on top of `effort`.
@@ -314,7 +284,7 @@ impl World {
         let app = self.processes[key].app;
         let Some((task, _, job)) = self.task_parts(key) else { return };
         let Some(AttemptResult::Finished(finished)) = task.result.take().map(|result| *result) else { return };
-        let Finished { mut counters, work, map_output, files, .. } = finished;
+        let Finished { mut counters, work, map_output, files, .. } = *finished;
         let (id, is_local) = (task.attempt.task, job.layout.id.local);
         let (read, written) = match is_local {
             true => (Counter::FileBytesRead, Counter::FileBytesWritten),
@@ -345,69 +315,5 @@ impl World {
             self.call_mapreduce(app, |master, cx| master.task_failed_with(cx, attempt, cause));
         }
         self.end_process(key, Some(Exit::Failed));
-    }
-
-    /// Sets the timer of a task's next progress report, unless nobody would read it.
-    pub(super) fn keep_reporting(&mut self, key: ProcessKey) {
-        let Some(process) = self.processes.get_mut(key) else { return };
-        let Some(application) = self.apps.get(process.app) else { return };
-        let (Some(task), Some(job)) = (process.task_mut(), application.job()) else { return };
-        let is_read = || application.mapreduce().is_some_and(|master| master.reads_progress(task.attempt.task.kind));
-        let could_report = task.phase.is_some() && !task.is_silent && !task.report_is_due;
-        if could_report && (self.play_idle || self.journal.keeps_steps() || is_read()) {
-            task.report_is_due = true;
-            let due = self.now.next_tick(task.began, job.layout.settings.progress_interval);
-            self.timers.set(due, Event::Process(key, Step::Report));
-        }
-    }
-
-    fn report_progress(&mut self, key: ProcessKey) {
-        let (is_heard, process) = (self.contact(key) == Contact::Open, &mut self.processes[key]);
-        let (app, of_phase) = (process.app, process.work.map_or(0.0, |work| self.machines.progress(self.now, work)));
-        let Some(task) = process.task_mut() else { return };
-        task.report_is_due = false;
-        let progress = match task.phase {
-            Some(Phase::Map) => f64::from(task.head_start) + f64::from(1.0 - task.head_start) * of_phase,
-            Some(Phase::Shuffle) => task.reducer.as_ref().map_or(0.0, |reducer| reducer.progress()) / 3.0,
-            Some(Phase::Merge) => (1.0 + of_phase) / 3.0,
-            Some(Phase::Reduce) => (2.0 + of_phase) / 3.0,
-            Some(Phase::Commit) | None => 1.0,
-        };
-        if let Some((kind, attempt)) = is_heard.then_some((task.attempt.task.kind, task.key)) {
-            self.call_mapreduce(app, |master, cx| master.task_reported(cx, kind, attempt, progress as f32));
-            self.keep_reporting(key);
-        }
-    }
-
-    /// Follows a change in whether a task's reports arrive.
-    pub(super) fn review_silence(&mut self, key: ProcessKey) {
-        let (contact, now, app) = (self.contact(key), self.now, self.processes[key].app);
-        let is_up = self.links.is_up(self.processes[key].node);
-        let Some((task, _, job)) = self.task_parts(key).filter(|_| contact != Contact::Gone) else { return };
-        let is_silent = task.is_hung || contact == Contact::Cut || !is_up;
-        let (attempt, was_silent) = (task.key, std::mem::replace(&mut task.is_silent, is_silent));
-        let last_report = now.last_tick(task.began, job.layout.settings.progress_interval);
-        if is_silent && !was_silent {
-            self.call_mapreduce(app, |master, cx| master.task_fell_silent(cx, attempt, last_report));
-        } else if was_silent && !is_silent {
-            self.call_mapreduce(app, |master, _| master.task_heard_again(attempt));
-            self.keep_reporting(key);
-        }
-    }
-
-    /// Has a map that can no longer reach its replica read the rest of its input from another.
-    pub(super) fn review_sources(&mut self, key: ProcessKey) {
-        let process = &mut self.processes[key];
-        let (node, Some(work)) = (process.node, process.work) else { return };
-        let Some(task) = process.task_mut().filter(|task| !self.links.reaches(node, task.source)) else {
-            return;
-        };
-        task.head_start += (1.0 - task.head_start) * self.machines.progress(self.now, work) as f32;
-        process.work = None;
-        self.cancel_work(Some(work));
-        match self.contact(key) {
-            Contact::Gone => self.end_process(key, Some(Exit::Failed)),
-            _ => self.run_map(key),
-        }
     }
 }

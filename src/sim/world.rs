@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use slotmap::SlotMap;
 
-use super::applications::{App, Call, Message};
+use super::applications::App;
 use super::client::Client;
 use super::event::{AppKey, CallKey, Event, Owner, ProcessKey, RepairKey, Timers};
 use super::faults::Faults;
 use super::invariants::Invariants;
+use super::masters::{Call, Message};
 use super::nodes::Node;
 use super::processes::Process;
 use super::watch::Watch;

@@ -230,6 +230,27 @@ fn the_page_on_the_life_of_a_job_quotes_its_real_journal() {
     let quoted: Vec<&str> = page.lines().filter(|line| line.starts_with("{\"ms\"")).collect();
     assert!(quoted.len() > 30);
     for line in quoted {
-        assert!(journal.any(|real| real.starts_with(line.trim_end_matches('…'))), "not in the journal, or out of order: {line}");
+        assert!(
+            journal.any(|real| real.starts_with(line.trim_end_matches('…'))),
+            "not in the journal, or out of order: {line}"
+        );
     }
+}
+
+/// Debug and release builds on every platform must arrive here. Only a change to the model may change it.
+#[test]
+fn a_known_run_has_a_known_digest() {
+    let run = play(
+        "seed = 7
+        [[job]]
+        name = 'etl'
+        count = 5
+        every = { exponential = '20s' }
+        input_size = { pareto = { min = '2GiB', shape = 2 } }
+        shuffle_size = '3GiB'
+        output_size = '1GiB'
+        map_time = { lognormal = { mean = '30s', sd = '10s' } }
+        reduces = 4",
+    );
+    assert_eq!(run.outcome.digest, "079bfacc1d1f6420d424850c3cff154e");
 }
