@@ -84,9 +84,14 @@ impl Conf {
         self.dir.as_deref()
     }
 
+    /// Where a property was set.
+    pub fn origin(&self, name: &str) -> Origin {
+        self.entry(name).map(|entry| entry.origin.clone()).unwrap_or_default()
+    }
+
     /// An error about a property, at the place where it was set.
     pub fn error(&self, name: &str, cause: impl Into<String>, remedy: impl Into<String>) -> InputError {
-        InputError::new(self.entry(name).map(|entry| entry.origin.clone()).unwrap_or_default(), cause, remedy)
+        InputError::new(self.origin(name), cause, remedy)
     }
 
     /// Fills in variables, innermost first. As on Hadoop, one that has no value ends the filling.
