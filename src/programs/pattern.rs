@@ -34,7 +34,12 @@ impl Pattern {
             visit(part.map(|part| part.range()))?;
             from = whole.end();
             if whole.range().is_empty() {
-                from += text[from..].chars().next().map_or(1, char::len_utf8);
+                let next = text[from..].chars().next().unwrap_or_default();
+                from += next.len_utf8();
+                // Java steps on by one UTF-16 unit, and so matches again in the middle of an emoji.
+                if next.len_utf16() == 2 {
+                    visit(part.map(|part| part.range()))?;
+                }
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use crate::conf::Origin;
 use crate::exec::{Class, Context, Datum, Inputs, Invocation, Plan, Runner, Sum, TaskResult, UsageError, java};
 use crate::terms::Counter;
 
@@ -47,6 +48,9 @@ pub fn median(invocation: &Invocation) -> Result<Plan, UsageError> {
     }
 
     let mut arguments = invocation.arguments("wordmedian <in> <out>")?;
+    for name in arguments.reset(|name, conf| conf.origin(name) == Origin::Option("-D") && shapes_data(name)) {
+        arguments.warn(format!("-D {name} has no effect, since Hadoop's wordmedian drops its generic options"));
+    }
     let job = arguments.job_with_paths("word median", Inputs::One)?;
     let job = job.with_mapper(map).with_fold(Sum::<i32>::default()).with_output_classes(Class::Int, Class::Int).pure();
     let output = job.output().map(Path::to_owned).unwrap_or_default();
@@ -61,6 +65,22 @@ pub fn median(invocation: &Invocation) -> Result<Plan, UsageError> {
         }
         Ok(String::new())
     }))
+}
+
+/// Other properties are left to shape the simulation.
+fn shapes_data(name: &str) -> bool {
+    let starts = [
+        "input.",
+        "output.",
+        "task.io.",
+        "map.sort.",
+        "map.combine.",
+        "job.reduces",
+        "reduce.input.",
+        "reduce.memory.total",
+    ];
+    name.starts_with("textinputformat.")
+        || name.strip_prefix("mapreduce.").is_some_and(|rest| starts.iter().any(|start| rest.starts_with(start)))
 }
 
 /// The keys and sums of the first reducer; Hadoop's programs read no other.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::{JobDefinition, Plan, Shipped, no_effect};
-use crate::conf::keys::job;
+use crate::conf::keys::{self, job};
 use crate::conf::{Conf, Origin};
 use crate::exec::UsageError;
 use crate::exec::files::split_commas;
@@ -64,6 +64,8 @@ impl Invocation {
         let rest = self.args.iter().cloned().collect();
         let mut arguments = Arguments { job, rest, fields: self.fields.clone(), usage, warnings: Vec::new() };
         arguments.take_generic_options()?;
+        // An empty value does not survive the job's XML, so Hadoop's tasks see the default.
+        arguments.reset(|name, conf| conf.text(name).is_some_and(|value| value.is_empty()));
         Ok(arguments)
     }
 }
@@ -138,6 +140,13 @@ impl Arguments {
     /// Takes a scenario's fields, for a program that places them itself.
     pub fn take_fields(&mut self) -> Option<ScenarioFields> {
         self.fields.take()
+    }
+
+    /// Puts the modelled properties that `chosen` picks back to their defaults, and names them.
+    pub fn reset(&mut self, chosen: impl Fn(&str, &Conf) -> bool) -> Vec<&'static str> {
+        let keys: Vec<_> = keys::all().filter(|key| chosen(key.name, self.job.conf())).collect();
+        keys.iter().for_each(|key| self.job.conf_mut().set(key.name, key.default));
+        keys.iter().map(|key| key.name).collect()
     }
 
     /// Notes something for the user to hear before the run.

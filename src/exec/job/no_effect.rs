@@ -8,7 +8,7 @@ use crate::conf::keys::{data, job};
 pub fn warnings(definition: &JobDefinition) -> Vec<String> {
     let (conf, code) = (definition.conf(), &definition.code);
     let is_set = |name: &str| conf.text(name).is_some();
-    let is_own = |name: &str| match conf.error(name, "", "").origin {
+    let is_own = |name: &str| match conf.origin(name) {
         Origin::File { path, .. } => path.extension().is_none_or(|extension| extension != "xml"),
         _ => is_set(name),
     };
