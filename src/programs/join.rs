@@ -94,7 +94,7 @@ impl Source {
         let (key, value, values) = Default::default();
         let mut source = Source {
             reader,
-            classes: (Class::Text, Class::Text),
+            classes: (Class::Null, Class::Null),
             more: true,
             key,
             value,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::conf::keys::job;
 use crate::exec::{Context, Datum, Generated, Invocation, NullOutput, Plan, UsageError, Values};
 
 const USAGE: &str = "sleep [-m <maps>] [-r <reduces>] [-mt <ms>] [-rt <ms>] [-recordt <ms>] [-name <name>]";
@@ -29,7 +30,11 @@ pub fn plan(invocation: &Invocation) -> Result<Plan, UsageError> {
         context.sleep(reduce_ms / keys_each);
         Ok(())
     };
-    let input = Generated::new(move |_| Ok((0..maps).map(move |_| 0..records)));
-    let job = arguments.job(name).with_input_format(Arc::new(input)).with_output_format(Arc::new(NullOutput));
+    let input = Generated::new(move |input| Ok((0..input.map_hint()?).map(move |_| 0..records)));
+    let job = arguments
+        .job(name)
+        .with_property(job::MAPS.name(), maps)
+        .with_input_format(Arc::new(input))
+        .with_output_format(Arc::new(NullOutput));
     arguments.finish(job.with_mapper(map).with_reducer(reduce).with_reduces(reduces).without_speculation().pure())
 }

@@ -60,7 +60,7 @@ impl LineBuffer {
     }
 
     /// Takes the next line, if all of it is here.
-    #[inline]
+    #[inline(always)]
     pub fn take_line(&mut self) -> Option<Line> {
         let rest = &self.bytes[self.searched..self.filled];
         let found = match &self.delimiter {

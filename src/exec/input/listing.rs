@@ -119,7 +119,7 @@ impl Input {
         let (mut splits, mut open, mut open_size) = (Vec::new(), Vec::<Piece>::new(), 0);
         for file in &self.files {
             let mut start = 0;
-            loop {
+            while start < file.virtual_size {
                 let left = (file.virtual_size - start).min(block_size - start % block_size);
                 let size = match left {
                     _ if !can_cut(file) => file.virtual_size,
@@ -132,11 +132,10 @@ impl Input {
                     splits.push(Split::of(open.drain(..)));
                     open_size = 0;
                 }
-                if start == file.virtual_size {
-                    break;
-                }
             }
         }
+        // An empty file lies on no node, and so joins the last split.
+        open.extend(self.files.iter().filter(|file| file.virtual_size == 0).map(InputFile::whole));
         splits.extend((!open.is_empty()).then(|| Split::of(open)));
         Ok(splits)
     }

@@ -180,7 +180,7 @@ impl LineReader {
         Ok(reader)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_line(&mut self) -> TaskResult<Option<Line>> {
         let owned = |reader: &Self| reader.position < reader.end.saturating_add(reader.delimiter_size);
         while owned(self) {
@@ -196,6 +196,7 @@ impl LineReader {
         Ok(None)
     }
 
+    #[cold]
     fn fill(&mut self) -> io::Result<()> {
         match &mut self.source {
             Source::Stream(stream) => self.buffer.fill(stream).map(drop),

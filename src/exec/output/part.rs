@@ -2,17 +2,19 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
 
 use tempfile::TempPath;
 
 use super::{JobOutput, RecordWriter};
 use crate::exec::files::{Content, Encoder};
-use crate::exec::run::Settings;
+use crate::exec::run::{Settings, Task};
 use crate::exec::{Api, Class, Classes, Datum, Failure, TaskResult};
 use crate::terms::{TaskId, TaskKind};
 
 const FLUSH_AT: usize = 256 << 10;
+const WORTH_A_THREAD: u64 = 2 << 20;
 
 /// What an attempt wrote. Only a commit publishes it; dropping it discards it.
 #[derive(Debug, Default)]
@@ -56,6 +58,48 @@ impl Write for Target {
     }
 }
 
+/// Compresses and writes a part's bytes, on the task's thread or behind its back.
+enum Outlet {
+    Here(Box<Encoder<Target>>),
+    Behind(mpsc::SyncSender<Vec<u8>>, JoinHandle<io::Result<Target>>),
+}
+
+impl Outlet {
+    /// Empties `bytes`.
+    fn take(self, bytes: &mut Vec<u8>, go_behind: bool) -> io::Result<Outlet> {
+        match self {
+            Outlet::Here(mut encoder) if go_behind => {
+                let (sender, receiver) = mpsc::sync_channel::<Vec<u8>>(4);
+                let helper = thread::spawn(move || {
+                    receiver.iter().try_for_each(|bytes| encoder.write(&bytes))?;
+                    encoder.finish()
+                });
+                Outlet::Behind(sender, helper).take(bytes, false)
+            }
+            Outlet::Here(mut encoder) => {
+                encoder.write(bytes)?;
+                bytes.clear();
+                Ok(Outlet::Here(encoder))
+            }
+            Outlet::Behind(ref sender, _) => {
+                // A helper that has stopped gives its reason at the finish.
+                _ = sender.send(std::mem::replace(bytes, Vec::with_capacity(bytes.capacity())));
+                Ok(self)
+            }
+        }
+    }
+
+    fn finish(self) -> io::Result<Target> {
+        match self {
+            Outlet::Here(encoder) => encoder.finish(),
+            Outlet::Behind(sender, helper) => {
+                drop(sender);
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }
+        }
+    }
+}
+
 /// What went into a part.
 #[derive(Default)]
 pub struct Written {
@@ -71,25 +115,29 @@ pub struct PartWriter {
     task: TaskId,
     /// Made at the first record, whose classes it may need.
     writer: Option<Box<dyn RecordWriter>>,
-    encoder: Option<Encoder<Target>>,
+    outlet: Option<Outlet>,
+    /// Whether a core was idle when the task began.
+    has_help: bool,
     buffer: Vec<u8>,
     written: Written,
 }
 
 impl PartWriter {
-    pub fn new(settings: &Arc<Settings>, output: &Arc<JobOutput>, task: TaskId) -> PartWriter {
-        let (settings, output) = (settings.clone(), output.clone());
+    pub fn new(task: &Task) -> PartWriter {
+        let (settings, output) = (task.settings().clone(), task.job.live.output.clone());
         PartWriter {
             settings,
             output,
-            task,
+            task: task.attempt.task,
             writer: None,
-            encoder: None,
+            outlet: None,
+            has_help: task.cores().any_spare(),
             buffer: Vec::new(),
             written: Written::default(),
         }
     }
 
+    #[inline(always)]
     pub fn write(&mut self, key: Datum, value: Datum) -> TaskResult {
         let writer = match &mut self.writer {
             Some(writer) => writer,
@@ -112,8 +160,8 @@ impl PartWriter {
 
     fn close(mut self) -> io::Result<Written> {
         self.flush()?;
-        let Some(encoder) = self.encoder.take() else { return Ok(self.written) };
-        let (file_bytes, body) = match encoder.finish()? {
+        let Some(outlet) = self.outlet.take() else { return Ok(self.written) };
+        let (file_bytes, body) = match outlet.finish()? {
             Target::Memory(bytes) => (bytes.len() as u64, Body::Memory(Content::new(bytes))),
             Target::Disk(file, path) => (file.metadata()?.len(), Body::Disk(path)),
         };
@@ -121,13 +169,12 @@ impl PartWriter {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let encoder = match &mut self.encoder {
-            Some(encoder) => encoder,
-            None => self.encoder.insert(Encoder::new(self.settings.part_codec, self.output.create()?)),
+        let outlet = match self.outlet.take() {
+            Some(outlet) => outlet,
+            None => Outlet::Here(Box::new(Encoder::new(self.settings.part_codec, self.output.create()?))),
         };
-        encoder.write(&self.buffer)?;
         self.written.plain_bytes += self.buffer.len() as u64;
-        self.buffer.clear();
+        self.outlet = Some(outlet.take(&mut self.buffer, self.has_help && self.written.plain_bytes > WORTH_A_THREAD)?);
         Ok(())
     }
 

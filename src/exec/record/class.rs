@@ -8,6 +8,8 @@ use super::{Datum, Fixed, Writable, java, vint};
 
 /// The class of a key or a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// A whole word: a processor stalls when it reads a word of which a single byte was just written.
+#[repr(usize)]
 pub enum Class {
     Text,
     Bytes,
@@ -103,6 +105,7 @@ impl Datum<'_> {
     #[inline(always)]
     pub(crate) fn wire_size(self) -> usize {
         match self.class() {
+            Class::Text if self.size() < 128 => 1 + self.size(),
             Class::Text => vint::size(self.size() as i64) + self.size(),
             Class::Bytes => 4 + self.size(),
             Class::VInt | Class::VLong => vint::size(self.unpack()),
@@ -111,9 +114,13 @@ impl Datum<'_> {
     }
 
     /// Appends it as a text file shows it: the bytes of text, and Java's `toString` of anything else.
-    #[inline]
+    #[inline(always)]
     pub fn show(self, out: &mut Vec<u8>) {
-        if self.class() == Class::Text { out.extend_from_slice(self.bytes()) } else { self.show_other(out) }
+        if self.class() == Class::Text {
+            out.extend_from_slice(self.bytes())
+        } else {
+            Datum::new(self.class(), self.bytes()).show_other(out)
+        }
     }
 
     fn show_other(self, out: &mut Vec<u8>) {

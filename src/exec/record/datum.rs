@@ -49,13 +49,13 @@ impl<'a> Datum<'a> {
     }
 
     /// The number that it holds; an error if it is of another class.
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Fixed>(self) -> TaskResult<T> {
         if self.class == T::CLASS { Ok(self.unpack()) } else { Err(cannot_cast(self.class, T::CLASS)) }
     }
 
     /// The datum itself; an error if it is not text.
-    #[inline]
+    #[inline(always)]
     pub fn expect_text(self) -> TaskResult<Datum<'a>> {
         if self.class == Class::Text { Ok(self) } else { Err(cannot_cast(self.class, Class::Text)) }
     }

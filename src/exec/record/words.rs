@@ -12,7 +12,7 @@ impl Datum<'_> {
     pub fn each_word(self, mut visit: impl FnMut(Datum) -> TaskResult) -> TaskResult {
         let mut line = self.expect_text()?;
         let repaired;
-        if !line.bytes().is_ascii() {
+        if (0..line.size()).step_by(64).any(|base| bits(line, base, |lane| lane) != 0) {
             repaired = java::decode(line.bytes());
             line = Datum::new(Class::Text, repaired.as_bytes());
         }
@@ -20,9 +20,7 @@ impl Datum<'_> {
         let mut in_word = 0;
         // One position past the end is looked at, since the last word ends there.
         for base in (0..=line.size()).step_by(64) {
-            let left = line.size() - base;
-            let inside = if left < 64 { (1 << left) - 1 } else { u64::MAX };
-            let letters = !blanks(&line.onward()[base..]) & inside;
+            let letters = bits(line, base, is_letter);
             let after_letters = letters << 1 | in_word;
             let (mut starts, mut ends) = (letters & !after_letters, !letters & after_letters);
             let mut take_start = || {
@@ -42,9 +40,16 @@ impl Datum<'_> {
     }
 }
 
-/// A bit for each of the first 64 bytes that parts words.
 #[inline(always)]
-fn blanks(bytes: &[u8]) -> u64 {
+fn is_letter(lane: u8x16) -> u8x16 {
+    let is = |byte| lane.simd_eq(u8x16::splat(byte));
+    !(is(b' ') | is(b'\t') | is(b'\n') | is(b'\r') | is(0x0c))
+}
+
+/// For each of a line's 64 bytes from `base` on, the top bit of what `test` makes of it. Past the line's end, 0.
+#[inline(always)]
+fn bits(line: Datum, base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let (bytes, left) = (&line.onward()[base..], line.size() - base);
     let chunk = bytes.first_chunk::<64>().copied().unwrap_or_else(|| {
         let mut padded = [0; 64];
         padded[..bytes.len()].copy_from_slice(bytes);
@@ -52,10 +57,9 @@ fn blanks(bytes: &[u8]) -> u64 {
     });
     let mut bits = 0;
     for (index, &lane) in chunk.as_chunks::<16>().0.iter().enumerate() {
-        let is = |byte| u8x16::from_array(lane).simd_eq(u8x16::splat(byte));
-        bits |= u64::from((is(b' ') | is(b'\t') | is(b'\n') | is(b'\r') | is(0x0c)).to_bitmask()) << (16 * index);
+        bits |= u64::from(test(u8x16::from_array(lane)).to_bitmask()) << (16 * index);
     }
-    bits
+    bits & if left < 64 { (1 << left) - 1 } else { u64::MAX }
 }
 
 #[cfg(test)]

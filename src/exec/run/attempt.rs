@@ -156,7 +156,7 @@ fn reduce(task: &mut Task, fetched: &[MapOutput]) -> TaskResult<AttemptFiles> {
 }
 
 fn write_part(task: &mut Task, work: impl FnOnce(&mut Context) -> TaskResult) -> TaskResult<AttemptFiles> {
-    let mut writer = PartWriter::new(task.settings(), &task.job.live.output, task.attempt.task);
+    let mut writer = PartWriter::new(task);
     work(&mut Context::new(task, Sink::Part(&mut writer)))?;
     let written = writer.finish()?;
     task.work.output_records = written.records;

@@ -10,7 +10,7 @@ use crate::engine::Stream;
 use crate::exec::output::PartWriter;
 use crate::exec::sort::{Collector, RunWriter, Store};
 use crate::exec::streaming::Workspace;
-use crate::exec::{Datum, Failure, Split, TaskResult, Writable};
+use crate::exec::{Classes, Datum, Failure, Split, TaskResult, Writable};
 use crate::terms::{AttemptId, Counter, Counters, TaskKind};
 
 /// A mapper's or a reducer's way to its output, its counters and its job.
@@ -46,6 +46,18 @@ impl<'a> Context<'a> {
 
     #[inline(always)]
     fn write_data(&mut self, key: Datum, value: Datum) -> TaskResult {
+        if let Sink::Shuffle(collector) = &mut self.sink
+            && collector.admit_quickly(key, value)
+        {
+            return collector.hold(key, value);
+        }
+        self.write_bytes((key.class(), value.class()), key.bytes(), value.bytes())
+    }
+
+    /// Takes no [`Datum`], so that a mapper's loop can keep its own in registers.
+    #[inline(never)]
+    fn write_bytes(&mut self, classes: Classes, key: &[u8], value: &[u8]) -> TaskResult {
+        let (key, value) = (Datum::new(classes.0, key), Datum::new(classes.1, value));
         match &mut self.sink {
             Sink::Shuffle(collector) => collector.write(key, value, self.task),
             Sink::Run(writer) => writer.write(key, value),

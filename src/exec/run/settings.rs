@@ -87,10 +87,11 @@ impl Settings {
     /// A key's reducer. With only one, the partitioner is not asked.
     #[inline(always)]
     pub fn partition(&self, key: Datum) -> TaskResult<u32> {
-        if self.reduces == 1 { Ok(0) } else { self.ask_partitioner(key) }
+        if self.reduces == 1 { Ok(0) } else { self.ask_partitioner(key.class(), key.bytes()) }
     }
 
-    fn ask_partitioner(&self, key: Datum) -> TaskResult<u32> {
+    fn ask_partitioner(&self, class: Class, key: &[u8]) -> TaskResult<u32> {
+        let key = Datum::new(class, key);
         let answer = self.partitioner.partition(key, self.reduces as i32);
         let partition = u32::try_from(answer).ok().filter(|&partition| partition < self.reduces);
         partition.ok_or_else(|| Failure::new(format!("Illegal partition for {} ({answer})", key.text())))

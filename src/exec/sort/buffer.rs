@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
-use super::merge::{NO_HINT, Order};
+use super::merge::{NO_HINT, Order, hint};
 use super::quicksort;
 use super::run::{BLOCK, HEADER, Run, Store, Tally, append, sizes};
 use crate::exec::run::Cores;
@@ -59,7 +59,7 @@ impl SortBuffer {
     pub fn push(&mut self, partition: u32, key: Datum, value: Datum) {
         let rank = match &self.order.comparator {
             None => key.prefix::<STRIDE>(),
-            Some(comparator) => u128::from(partition) << 64 | u128::from(comparator.hint(key).unwrap_or(NO_HINT)),
+            Some(comparator) => u128::from(partition) << 64 | u128::from(hint(&**comparator, key.class(), key.bytes())),
         };
         self.entries.push(rank << 32 | self.data.len() as u128);
         if self.tallies.len() > 1 {

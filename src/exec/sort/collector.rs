@@ -76,18 +76,15 @@ impl Collector {
         }
     }
 
+    /// Makes room for a record if that is simple. It must then be given to [`Collector::hold`].
     #[inline(always)]
-    pub fn write(&mut self, key: Datum, value: Datum, task: &mut Task) -> TaskResult {
-        if (key.class(), value.class()) == self.order.classes
+    pub fn admit_quickly(&mut self, key: Datum, value: Datum) -> bool {
+        (key.class(), value.class()) == self.order.classes
             && self.ring.admit_quickly(key.wire_size() + value.wire_size())
-        {
-            return self.hold(key, value);
-        }
-        self.write_slowly((key.class(), value.class()), key.bytes(), value.bytes(), task)
     }
 
     #[inline(always)]
-    fn hold(&mut self, key: Datum, value: Datum) -> TaskResult {
+    pub fn hold(&mut self, key: Datum, value: Datum) -> TaskResult {
         match &mut self.table {
             Some(table) => table.push(key, value),
             None => {
@@ -97,9 +94,10 @@ impl Collector {
         }
     }
 
+    /// Takes any record.
     #[cold]
-    fn write_slowly(&mut self, classes: Classes, key: &[u8], value: &[u8], task: &mut Task) -> TaskResult {
-        let (key, value) = (Datum::new(classes.0, key), Datum::new(classes.1, value));
+    pub fn write(&mut self, key: Datum, value: Datum, task: &mut Task) -> TaskResult {
+        let classes = (key.class(), value.class());
         if !self.started {
             self.start(key, value, task);
         }

@@ -35,15 +35,15 @@ enum State {
 }
 
 impl Values {
-    #[inline]
+    #[inline(always)]
     pub fn next_value(&mut self) -> Option<Datum<'_>> {
-        self.step().then(|| self.cursor.value())
+        if self.step() { Some(self.cursor.value()) } else { None }
     }
 
     /// The next value with its own key, which under a grouping comparator may differ from the group's first.
-    #[inline]
+    #[inline(always)]
     pub fn next_record(&mut self) -> Option<(Datum<'_>, Datum<'_>)> {
-        self.step().then(|| (self.cursor.key(), self.cursor.value()))
+        if self.step() { Some((self.cursor.key(), self.cursor.value())) } else { None }
     }
 
     #[inline(always)]
@@ -65,7 +65,7 @@ impl Values {
         let last = Datum::leading(next.class(), &self.block[self.key.0..], self.key.1 - self.key.0);
         let same = match &self.grouping {
             None => last.prefix::<15>() == next.prefix::<15>() && (next.size() <= 15 || last.bytes() == next.bytes()),
-            Some(grouping) => grouping.compare(last, next).is_eq(),
+            Some(grouping) => grouping.compare(Datum::new(last.class(), last.bytes()), self.cursor.key()).is_eq(),
         };
         self.note_key();
         if same { State::Reading } else { State::Ended }

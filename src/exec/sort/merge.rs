@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::cursor::{Cursor, Feed, feed};
 use super::run::{BLOCK, Body, Run};
-use crate::exec::{Classes, Comparator, Datum};
+use crate::exec::{Class, Classes, Comparator, Datum};
 
 /// The order of a job's keys.
 #[derive(Clone)]
@@ -20,6 +20,11 @@ pub struct Order {
 pub const NO_HINT: u64 = 0;
 const PREFIX: usize = 15;
 
+#[inline(never)]
+pub fn hint(comparator: &dyn Comparator, class: Class, key: &[u8]) -> u64 {
+    comparator.hint(Datum::new(class, key)).unwrap_or(NO_HINT)
+}
+
 impl Order {
     /// Reads a run.
     pub fn read(&self, run: &Run) -> Feed {
@@ -27,10 +32,10 @@ impl Order {
             Body::Nothing => Box::new(std::iter::empty()),
             Body::Blocks(blocks) => feed(blocks.clone()),
             Body::Merge(_) => {
+                let left = (run.tally.bytes + 8 * run.tally.records) as usize;
                 let mut merge =
-                    Merge { order: self.clone(), cursors: Vec::new(), heaps: Vec::new(), top: None, left: 0 };
-                merge.left = (run.tally.bytes + 8 * run.tally.records) as usize;
-                merge.top = merge.open(run);
+                    Merge { order: self.clone(), cursors: Vec::new(), owners: Vec::new(), heaps: Vec::new(), left };
+                merge.open(run, None);
                 Box::new(merge)
             }
         }
@@ -40,18 +45,24 @@ impl Order {
     fn prefix(&self, key: Datum) -> u128 {
         match &self.comparator {
             None => key.prefix::<PREFIX>(),
-            Some(comparator) => comparator.hint(key).unwrap_or(NO_HINT).into(),
+            Some(comparator) => hint(&**comparator, key.class(), key.bytes()).into(),
         }
     }
 
     #[inline(always)]
-    fn less(&self, a: &Head, b: &Head, cursors: &[Cursor]) -> bool {
-        let keys = || (cursors[a.cursor as usize].key(), cursors[b.cursor as usize].key());
+    fn less(&self, a: Head, b: Head, cursors: &[Cursor]) -> bool {
+        let decided = match self.comparator {
+            None => a.prefix != b.prefix || a.prefix as u8 <= PREFIX as u8,
+            Some(_) => a.prefix != b.prefix && a.prefix.min(b.prefix) != NO_HINT.into(),
+        };
+        if decided { a.prefix < b.prefix } else { self.key_is_less(&cursors[a.cursor], &cursors[b.cursor]) }
+    }
+
+    #[inline(never)]
+    fn key_is_less(&self, a: &Cursor, b: &Cursor) -> bool {
         match &self.comparator {
-            None if a.prefix != b.prefix || a.prefix as u8 <= PREFIX as u8 => a.prefix < b.prefix,
-            None => keys().0.bytes()[PREFIX..] < keys().1.bytes()[PREFIX..],
-            Some(_) if a.prefix != b.prefix && a.prefix.min(b.prefix) != NO_HINT.into() => a.prefix < b.prefix,
-            Some(comparator) => comparator.compare(keys().0, keys().1).is_lt(),
+            None => a.key().bytes() < b.key().bytes(),
+            Some(comparator) => comparator.compare(a.key(), b.key()).is_lt(),
         }
     }
 }
@@ -61,70 +72,78 @@ impl Order {
 struct Head {
     prefix: u128,
     /// The cursor that stands on it.
-    cursor: u32,
-    /// The run's own heap, if it is a merge.
-    heap: Option<u32>,
+    cursor: usize,
+}
+
+struct Heap {
+    heads: Vec<Head>,
+    /// The heap that this one's merge feeds.
+    owner: Option<usize>,
 }
 
 struct Merge {
     order: Order,
     cursors: Vec<Cursor>,
-    heaps: Vec<Vec<Head>>,
-    top: Option<Head>,
+    /// The heap that each cursor feeds.
+    owners: Vec<Option<usize>>,
+    /// The first is the root.
+    heaps: Vec<Heap>,
     /// At least the bytes that are still to come.
     left: usize,
 }
 
 impl Merge {
-    fn open(&mut self, run: &Run) -> Option<Head> {
+    fn open(&mut self, run: &Run, owner: Option<usize>) -> Option<Head> {
         let Body::Merge(runs) = &run.body else {
             self.cursors.push(Cursor::new(self.order.read(run), self.order.classes));
-            return self.step(self.cursors.len() as u32 - 1);
+            self.owners.push(owner);
+            return self.step(self.cursors.len() - 1);
         };
-        let mut heap = Vec::with_capacity(runs.len());
+        let (index, mut heads) = (self.heaps.len(), Vec::with_capacity(runs.len()));
+        self.heaps.push(Heap { heads: Vec::new(), owner });
         for run in runs.iter() {
-            let Some(head) = self.open(run) else { continue };
-            let mut at = heap.len();
-            heap.push(head);
-            while at > 0 && self.order.less(&head, &heap[(at - 1) / 2], &self.cursors) {
-                heap.swap(at, (at - 1) / 2);
+            let Some(head) = self.open(run, Some(index)) else { continue };
+            let mut at = heads.len();
+            heads.push(head);
+            while at > 0 && self.order.less(head, heads[(at - 1) / 2], &self.cursors) {
+                heads.swap(at, (at - 1) / 2);
                 at = (at - 1) / 2;
             }
         }
-        let top = Head { heap: Some(self.heaps.len() as u32), ..*heap.first()? };
-        self.heaps.push(heap);
-        Some(top)
+        self.heaps[index].heads = heads;
+        self.heaps[index].heads.first().copied()
     }
 
     #[inline(always)]
-    fn step(&mut self, index: u32) -> Option<Head> {
-        let cursor = &mut self.cursors[index as usize];
+    fn step(&mut self, index: usize) -> Option<Head> {
+        let cursor = &mut self.cursors[index];
         cursor.look_ahead();
-        cursor.advance().then(|| Head { prefix: self.order.prefix(cursor.key()), cursor: index, heap: None })
+        if cursor.advance() { Some(Head { prefix: self.order.prefix(cursor.key()), cursor: index }) } else { None }
     }
 
-    /// The head that follows the top of a heap.
-    fn advance(&mut self, index: u32) -> Option<Head> {
-        let top = self.heaps[index as usize][0];
-        let next = match top.heap {
-            Some(inner) => self.advance(inner),
-            None => self.step(top.cursor),
-        };
-        let heap = &mut self.heaps[index as usize];
-        let sinking = next.or_else(|| heap.pop().filter(|_| !heap.is_empty()))?;
-        let (mut at, mut child) = (0, 1);
-        while child < heap.len() {
-            if child + 1 < heap.len() {
-                child += usize::from(self.order.less(&heap[child + 1], &heap[child], &self.cursors));
+    /// Moves the cursor at the top on, mends each heap above it, and gives the new top.
+    #[inline(always)]
+    fn advance(&mut self, cursor: usize) -> Option<Head> {
+        let (mut next, mut above) = (self.step(cursor), self.owners[cursor]);
+        while let Some(index) = above {
+            let Heap { heads, owner } = &mut self.heaps[index];
+            above = *owner;
+            let Some(sinking) = next.or_else(|| heads.pop().filter(|_| !heads.is_empty())) else { continue };
+            let (mut top, mut at, mut child) = (sinking, 0, 1);
+            while child < heads.len() {
+                if child + 1 < heads.len() {
+                    child += usize::from(self.order.less(heads[child + 1], heads[child], &self.cursors));
+                }
+                let rising = heads[child];
+                if !self.order.less(rising, sinking, &self.cursors) {
+                    break;
+                }
+                (heads[at], top) = (rising, if at == 0 { rising } else { top });
+                (at, child) = (child, 2 * child + 1);
             }
-            if !self.order.less(&heap[child], &sinking, &self.cursors) {
-                break;
-            }
-            heap[at] = heap[child];
-            (at, child) = (child, 2 * child + 1);
+            (heads[at], next) = (sinking, Some(top));
         }
-        heap[at] = sinking;
-        Some(Head { heap: Some(index), ..heap[0] })
+        next
     }
 }
 
@@ -132,17 +151,18 @@ impl Iterator for Merge {
     type Item = io::Result<Arc<Vec<u8>>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.top.is_none() {
+        let mut top = self.heaps[0].heads.first().copied();
+        if top.is_none() {
             return self.cursors.iter_mut().find_map(|cursor| cursor.error.take()).map(Err);
         }
         let mut block = Vec::with_capacity(self.left.min(BLOCK));
-        while let Some(top) = self.top {
-            let record = self.cursors[top.cursor as usize].record();
+        while let Some(Head { cursor, .. }) = top {
+            let record = self.cursors[cursor].record();
             if block.len() + record.len() > BLOCK && !block.is_empty() {
                 break;
             }
             block.extend_from_slice(record);
-            self.top = top.heap.and_then(|heap| self.advance(heap));
+            top = self.advance(cursor);
         }
         self.left = self.left.saturating_sub(block.len());
         Some(Ok(Arc::new(block)))

@@ -184,6 +184,7 @@ impl RunWriter {
         RunWriter { store: store.clone(), classes, tally: Tally::default(), blocks: Vec::new(), open: Vec::new() }
     }
 
+    #[inline(always)]
     pub fn write(&mut self, key: Datum, value: Datum) -> TaskResult {
         check_classes(self.classes, key, value)?;
         self.tally += Tally::of(key.wire_size(), value.wire_size());

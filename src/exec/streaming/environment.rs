@@ -20,7 +20,7 @@ pub fn environment(task: &Task) -> Result<BTreeMap<String, String>, InputError> 
     let longest = usize::try_from(conf.get(&data::STREAM_TRUNCATE)?).unwrap_or(usize::MAX);
     let mut set = |name: &str, value: &str| {
         let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        variables.insert(name, value.chars().take(longest).collect());
+        variables.extend((!value.is_empty()).then(|| (name, value.chars().take(longest).collect())));
     };
     job_properties(conf, &mut set);
     for (name, old_name, value) in task_properties(task) {
@@ -41,7 +41,7 @@ fn job_properties(conf: &Conf, set: &mut impl FnMut(&str, &str)) {
             key.old_names.iter().chain([&key.name]).for_each(|name| set(name, &value));
         }
     }
-    conf.names().for_each(|name| set(name, &conf.text(name).unwrap_or_default()));
+    conf.names().for_each(|name| conf.text(name).into_iter().for_each(|value| set(name, &value)));
 }
 
 /// Each with its old name.

@@ -51,23 +51,23 @@ pub struct Protocol {
 }
 
 impl Protocol {
-    #[inline]
+    #[inline(always)]
     pub fn encode(&self, key: Datum, value: Datum, out: &mut Vec<u8>) {
-        let mut plain = |datum: Datum, end: &[u8]| {
-            if datum.class() == Class::Bytes {
-                out.extend_from_slice(datum.bytes())
-            } else {
-                datum.show(out)
+        #[inline(always)]
+        fn plain(datum: Datum, end: &[u8], out: &mut Vec<u8>) {
+            match datum.class() {
+                Class::Bytes => out.extend_from_slice(datum.bytes()),
+                _ => datum.show(out),
             }
             end.iter().for_each(|&byte| out.push(byte));
-        };
+        }
         match self.input {
-            Encoding::Text if self.ignore_key => plain(value, b"\n"),
+            Encoding::Text if self.ignore_key => plain(value, b"\n", out),
             Encoding::Text => {
-                plain(key, &self.input_separator);
-                plain(value, b"\n");
+                plain(key, &self.input_separator, out);
+                plain(value, b"\n", out);
             }
-            Encoding::KeyOnly => plain(key, b"\n"),
+            Encoding::KeyOnly => plain(key, b"\n", out),
             Encoding::Raw => {
                 for datum in [key, value] {
                     if datum.class() != Class::Bytes {
