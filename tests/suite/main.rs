@@ -3,6 +3,8 @@
 mod any_scenario;
 mod cluster_cases;
 mod damaged_files;
+mod data_cases;
+mod data_path;
 mod expectations;
 mod explore;
 mod failure_scenarios;
@@ -15,5 +17,6 @@ mod runs;
 mod scenarios;
 mod schedulers;
 mod stories;
+mod streaming;
 mod traces;
 mod workspace;

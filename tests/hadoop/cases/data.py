@@ -142,9 +142,7 @@ Runner = Callable[[list[str], Path], Outcome]
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("action", choices=["check", "record"])
     parser.add_argument("dir", type=Path)
     parser.add_argument("names", nargs="*", default=[], metavar="NAME")
@@ -402,7 +400,7 @@ def record(cases: list[Case]) -> int:
     return 0
 
 
-def prepare_hadoop(root: Path) -> dict[str, Path]:
+def prepare_hadoop(root: Path, more: Table | None = None) -> dict[str, Path]:
     """Writes a configuration folder for each mode; Hadoop puts it on its class path."""
     settings = {
         "hadoop.tmp.dir": root / "tmp",
@@ -412,7 +410,7 @@ def prepare_hadoop(root: Path) -> dict[str, Path]:
     }
     xml = "".join(
         f"<property><name>{name}</name><value>{value}</value></property>"
-        for name, value in settings.items()
+        for name, value in (settings | (more or {})).items()
     )
     conf_dirs = {mode: root / mode for mode in ("local", "yarn")}
     for folder in conf_dirs.values():
@@ -429,19 +427,23 @@ def prepare_hadoop(root: Path) -> dict[str, Path]:
 
 
 def run_hadoop(conf_dir: Path, command: list[str], work: Path) -> Outcome:
+    jar = "tests" if command[1] == "sleep" else "examples" if command[0] == "job" else command[0]
     done = execute(
-        [str(HADOOP), "examples" if command[0] == "job" else command[0], *command[1:]],
+        [str(HADOOP), jar, *command[1:]],
         work,
         HADOOP_CONF_DIR=str(conf_dir),
         JAVA_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g",
         LC_ALL="C.UTF-8",
         LOG="INFO",
     )
-    log = done.stderr
-    if done.returncode != 0:
-        return Outcome("failed" if "Running job: " in log else "refused", done.stdout, log)
+    return hadoop_outcome(done.returncode, done.stdout, done.stderr)
+
+
+def hadoop_outcome(code: int, stdout: str, log: str) -> Outcome:
+    if code != 0:
+        return Outcome("failed" if "Running job: " in log else "refused", stdout, log)
     maps = int(re.findall(r"number of splits:(\d+)", log)[-1])
-    return Outcome("succeeded", done.stdout, log, maps, logged_counters(log))
+    return Outcome("succeeded", stdout, log, maps, logged_counters(log))
 
 
 def logged_counters(log: str) -> dict[str, int]:
@@ -489,8 +491,7 @@ def toml_table(name: str, table: Table) -> str:
 
 def toml_pairs(pairs: Table) -> str:
     return "".join(
-        f"{key if key.isidentifier() else json.dumps(key)} = {toml_value(value)}\n"
-        for key, value in pairs.items()
+        f"{key if key.isidentifier() else json.dumps(key)} = {toml_value(value)}\n" for key, value in pairs.items()
     )
 
 
