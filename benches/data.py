@@ -82,6 +82,7 @@ def main() -> None:
     parser.add_argument("--data", default=ROOT / "target/bench-data", type=Path, metavar="DIR")
     parser.add_argument("--inputs", default="large,small,many")
     parser.add_argument("--peers", default="duckdb,sort,hadoop")
+    parser.add_argument("--runs", default=3, type=int)
     parser.add_argument("--patience", default=60.0, type=float, help="seconds that a peer may take")
     args = parser.parse_args()
 
@@ -91,14 +92,15 @@ def main() -> None:
         source, line = JOBS[name]
         Maker(folder, args.yarnlab, *INPUTS[size]).need(source)
         command = shlex.split(line.format(rows=INPUTS[size][1], files=max(2, INPUTS[size][2])))
-        ours, cpu = min(timed(ours_of(args.yarnlab, command), folder, 600) for _ in range(3))
+        ours, cpu = min(timed(ours_of(args.yarnlab, command), folder, 600) for _ in range(args.runs))
         report = f"{name:<19}{size:<6} yarnlab {ours:6.3f} s ({cpu:.3f})"
         for peer, argv in peers(name, command).items():
             if peer in args.peers.split(","):
-                runs = 1 if peer == "hadoop" else 3
+                runs = 1 if peer == "hadoop" else args.runs
                 theirs, their_cpu = min(timed(argv, folder, args.patience) for _ in range(runs))
                 over = ">" if theirs >= args.patience else ""
-                report += f"   {peer} {over}{theirs:.2f} s ({their_cpu:.2f}): {over}{theirs / ours:.1f}x ({their_cpu / cpu:.1f}x)"
+                report += f"   {peer} {over}{theirs:.2f} s ({their_cpu:.2f}): "
+                report += f"{over}{theirs / ours:.1f}x ({their_cpu / cpu:.1f}x)"
         print(report, flush=True)
 
 
