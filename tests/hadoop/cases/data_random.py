@@ -11,6 +11,7 @@ import argparse
 import base64
 import dataclasses
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -70,7 +71,9 @@ class Hadoop:
         move_entries(work, self.work)
         self.jvm.stdin.write(b" ".join(base64.b64encode(word.encode()) for word in words) + b"\n")
         self.jvm.stdin.flush()
-        if not (answer := self.jvm.stdout.readline()):
+        # The JVM may print lines of its own.
+        answers = (line for line in self.jvm.stdout if re.fullmatch(rb"-?\d+ \S*\n", line))
+        if not (answer := next(answers, None)):
             raise data.CaseError(f"the JVM has ended: {self.log.read_text(errors='replace')[-600:]}")
         code, printed = answer.split(b" ")
         move_entries(self.work, work)
