@@ -24,7 +24,7 @@ pub fn count(invocation: &Invocation) -> Result<Plan, UsageError> {
 pub fn mean(invocation: &Invocation) -> Result<Plan, UsageError> {
     fn map(_offset: Datum, line: Datum, context: &mut Context) -> TaskResult {
         line.each_word(|word| {
-            context.write("length", java::length(word.bytes()) as i64)?;
+            context.write("length", word.text_length() as i64)?;
             context.write("count", 1_i64)
         })
     }
@@ -44,7 +44,7 @@ pub fn mean(invocation: &Invocation) -> Result<Plan, UsageError> {
 /// Prints the median length of a word.
 pub fn median(invocation: &Invocation) -> Result<Plan, UsageError> {
     fn map(_offset: Datum, line: Datum, context: &mut Context) -> TaskResult {
-        line.each_word(|word| context.write(java::length(word.bytes()) as i32, 1))
+        line.each_word(|word| context.write(word.text_length() as i32, 1))
     }
 
     let mut arguments = invocation.arguments("wordmedian <in> <out>")?;

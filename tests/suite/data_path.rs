@@ -41,12 +41,12 @@ fn text(parts: &Parts) -> String {
 /// Words that are often equal, often long, and often alike for many bytes.
 fn prose(random: &mut Stream, lines: u64) -> String {
     let starts = ["", "", "a", "\0", "eleven-byte", "fifteen-letters", "a-start-that-is-longer-than-two-strides"];
-    let variety = 1 << random.below(12);
+    let (starts, variety) = (&starts[random.below(7) as usize..], 1 << random.below(12));
     let mut word = |_| match random.below(400) {
         0 => "w".repeat(random.below(3000) as usize + 1),
         _ => format!(
             "{}{}",
-            random.pick(&starts).unwrap(),
+            random.pick(starts).unwrap(),
             ["", "\0", "é"][random.below(variety) as usize % 3].repeat(2) + &random.below(variety).to_string()
         ),
     };

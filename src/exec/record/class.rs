@@ -117,7 +117,7 @@ impl Datum<'_> {
     #[inline(always)]
     pub fn show(self, out: &mut Vec<u8>) {
         if self.class() == Class::Text {
-            out.extend_from_slice(self.bytes())
+            self.append_to(out)
         } else {
             Datum::new(self.class(), self.bytes()).show_other(out)
         }

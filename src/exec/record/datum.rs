@@ -48,6 +48,13 @@ impl<'a> Datum<'a> {
         Cow::Owned(java::decode(&shown).into_owned())
     }
 
+    /// Java's `String.length` of valid text: its size in UTF-16 units.
+    #[inline(always)]
+    pub fn text_length(self) -> usize {
+        let is_short_ascii = self.size <= 16 && self.head() & u128::from_be_bytes([0x80; 16]) == 0;
+        if is_short_ascii { self.size } else { java::length(self.bytes()) }
+    }
+
     /// The number that it holds; an error if it is of another class.
     #[inline(always)]
     pub fn get<T: Fixed>(self) -> TaskResult<T> {
@@ -68,6 +75,11 @@ impl<'a> Datum<'a> {
     #[inline(always)]
     pub(super) fn onward(self) -> &'a [u8] {
         self.onward
+    }
+
+    #[inline(always)]
+    pub(crate) fn append_to(self, out: &mut Vec<u8>) {
+        extend::<16>(out, self.onward, self.size);
     }
 
     /// A part of its bytes, as text.
@@ -114,10 +126,30 @@ impl<'a> Datum<'a> {
     }
 }
 
+/// Of fewer than 16 bytes: two reads that overlap are much faster than a copy.
+#[inline(always)]
 fn short_head(bytes: &[u8]) -> u128 {
-    let mut chunk = [0; 16];
-    chunk[..bytes.len()].copy_from_slice(bytes);
-    u128::from_be_bytes(chunk)
+    let at_end = |last: u128| last << (8 * (16 - bytes.len()));
+    if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        u128::from(u64::from_be_bytes(first)) << 64 | at_end(u64::from_be_bytes(last).into())
+    } else if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        u128::from(u32::from_be_bytes(first)) << 96 | at_end(u32::from_be_bytes(last).into())
+    } else {
+        bytes.iter().zip([120, 112, 104]).map(|(&byte, shift)| u128::from(byte) << shift).sum()
+    }
+}
+
+/// Appends the first `size` bytes of `onward`. Copying a fixed number and dropping the rest saves a call.
+#[inline(always)]
+pub fn extend<const FIXED: usize>(out: &mut Vec<u8>, onward: &[u8], size: usize) {
+    match onward.first_chunk::<FIXED>() {
+        Some(chunk) if size <= FIXED => {
+            let end = out.len() + size;
+            out.extend_from_slice(chunk);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&onward[..size]),
+    }
 }
 
 #[cold]

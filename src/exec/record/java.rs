@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::{Display, LowerExp};
-use std::str::FromStr;
 
 use crate::exec::{Failure, TaskResult};
 
@@ -29,11 +28,7 @@ pub fn decode(mut bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// `String.length` of valid UTF-8: its size in UTF-16 units.
-#[inline]
-pub fn length(utf8: &[u8]) -> usize {
-    if utf8.is_ascii() {
-        return utf8.len();
-    }
+pub(super) fn length(utf8: &[u8]) -> usize {
     utf8.iter().map(|&byte| usize::from(byte & 0xc0 != 0x80) + usize::from(byte >= 0xf0)).sum()
 }
 
@@ -70,8 +65,15 @@ pub fn decimal<F: Copy + Display + LowerExp + Into<f64>>(number: F) -> String {
 
 /// `Long.parseLong` and `Integer.parseInt`.
 #[inline]
-pub fn whole<T: FromStr>(digits: &[u8]) -> TaskResult<T> {
-    str::from_utf8(digits).ok().and_then(|text| text.parse().ok()).ok_or_else(|| not_a_number(digits))
+pub fn whole<T: TryFrom<i128>>(text: &[u8]) -> TaskResult<T> {
+    let (sign, digits) = match text {
+        [b'-', digits @ ..] => (-1, digits),
+        [b'+', digits @ ..] | digits => (1, digits),
+    };
+    let add =
+        |size: u64, byte: &u8| size.checked_mul(10)?.checked_add(byte.is_ascii_digit().then(|| byte - b'0')?.into());
+    let size = digits.iter().try_fold(0, add).filter(|_| !digits.is_empty());
+    size.and_then(|size| T::try_from(sign * i128::from(size)).ok()).ok_or_else(|| not_a_number(text))
 }
 
 /// `Double.parseDouble`, without hexadecimal.

@@ -7,4 +7,5 @@ pub(super) mod vint;
 mod words;
 
 pub use class::{Class, Classes};
+pub(super) use datum::extend;
 pub use datum::{Datum, Fixed, Writable};

@@ -11,7 +11,7 @@ use prefetch_index::prefetch_index;
 
 use super::merge::{NO_HINT, Order, hint};
 use super::quicksort;
-use super::run::{BLOCK, HEADER, Run, Store, Tally, append, sizes};
+use super::run::{HEADER, Run, Store, Tally, append, copy_record, new_block, sizes};
 use crate::exec::run::Cores;
 use crate::exec::{Class, Comparator, Datum};
 
@@ -46,19 +46,46 @@ pub struct SortBuffer {
     /// Each record's partition, if there are several.
     partitions: Vec<u32>,
     tallies: Vec<Tally>,
+    /// The head of the first key, and how many of its bytes all keys share. Ranks start after those.
+    first_key: u128,
+    shared: usize,
+    /// The prefix of every value, as long as all are short and the same.
+    only_value: Option<u128>,
 }
 
 impl SortBuffer {
-    /// `expected` is a guess at the bytes of a spill.
-    pub fn new(order: Order, partitions: usize, expected: usize) -> SortBuffer {
-        let (data, entries) = (Vec::with_capacity(expected), Vec::with_capacity(expected / 32));
-        SortBuffer { order, data, entries, partitions: Vec::new(), tallies: vec![Tally::default(); partitions] }
+    pub fn new(order: Order, partitions: usize) -> SortBuffer {
+        let (data, entries) = (Vec::new(), Vec::new());
+        SortBuffer {
+            order,
+            data,
+            entries,
+            partitions: Vec::new(),
+            tallies: vec![Tally::default(); partitions],
+            first_key: 0,
+            shared: 0,
+            only_value: None,
+        }
     }
 
     #[inline(always)]
     pub fn push(&mut self, partition: u32, key: Datum, value: Datum) {
+        if self.entries.is_empty() {
+            (self.first_key, self.shared, self.only_value) =
+                (key.head(), key.size().min(16), Some(value.prefix::<15>()));
+        }
+        if self.only_value.is_some() && (self.only_value != Some(value.prefix::<15>()) || value.size() > 15) {
+            self.only_value = None;
+        }
         let rank = match &self.order.comparator {
-            None => key.prefix::<STRIDE>(),
+            None if self.shared == 0 => key.prefix::<STRIDE>(),
+            None => {
+                let shared = key.size().min((key.head() ^ self.first_key).leading_zeros() as usize / 8);
+                if shared < self.shared {
+                    self.share_less(shared);
+                }
+                key.part(self.shared..key.size()).prefix::<STRIDE>()
+            }
             Some(comparator) => u128::from(partition) << 64 | u128::from(hint(&**comparator, key.class(), key.bytes())),
         };
         self.entries.push(rank << 32 | self.data.len() as u128);
@@ -69,9 +96,22 @@ impl SortBuffer {
         append(key, value, &mut self.data);
     }
 
+    #[cold]
+    fn share_less(&mut self, shared: usize) {
+        self.shared = shared;
+        let records = Records { data: &self.data, class: self.order.classes.0, shared, same_values: false };
+        self.entries.iter_mut().for_each(|entry| records.rank_from(entry, shared));
+    }
+
+    pub fn reserve(&mut self, records: usize, bytes: usize) {
+        self.entries.reserve(records);
+        self.data.reserve(bytes + HEADER * records);
+    }
+
     /// Empties the buffer into a run for each partition.
     pub fn spill(&mut self, store: &Arc<Store>, cores: &Cores) -> io::Result<Vec<Run>> {
-        let records = Records { data: &self.data, class: self.order.classes.0 };
+        let (shared, same_values) = (self.shared, self.only_value.is_some());
+        let records = Records { data: &self.data, class: self.order.classes.0, shared, same_values };
         let counts: Vec<_> = self.tallies.iter().map(|tally| tally.records as usize).collect();
         match &self.order.comparator {
             Some(comparator) => records.sort_with(&**comparator, &mut self.entries, cores),
@@ -131,6 +171,8 @@ fn sort_numbers<T: Copy + Send, K: Ord>(items: &mut [T], cores: &Cores, key: &(i
 struct Records<'a> {
     data: &'a [u8],
     class: Class,
+    shared: usize,
+    same_values: bool,
 }
 
 impl<'a> Records<'a> {
@@ -138,6 +180,11 @@ impl<'a> Records<'a> {
     #[inline(always)]
     fn key(self, entry: Entry, skip: usize) -> Datum<'a> {
         Datum::leading(self.class, &self.data[start(entry) + HEADER + skip..], sizes(self.data, start(entry)).0 - skip)
+    }
+
+    #[inline(always)]
+    fn rank_from(self, entry: &mut Entry, skip: usize) {
+        *entry = self.key(*entry, skip).prefix::<STRIDE>() << 32 | start(*entry) as u128;
     }
 
     #[inline(always)]
@@ -191,7 +238,7 @@ impl<'a> Records<'a> {
         let (mut told_apart, mut at, mut fetched) = (false, 0, 0);
         while at < entries.len() {
             let count = entries[at..].iter().take_while(|&&entry| rank(entry) == rank(entries[at])).count();
-            if count > 1 {
+            if count > 1 && !(self.same_values && rank(entries[at]) as u8 <= STRIDE as u8) {
                 let ahead = fetched.max(at)..entries.len().min(at + 2 * LOOK_AHEAD);
                 fetched = ahead.end;
                 entries[ahead].iter().for_each(|entry| self.fetch(Some(entry), 3 * STRIDE));
@@ -205,17 +252,17 @@ impl<'a> Records<'a> {
     /// Orders entries of one rank by their later strides.
     fn settle_tie(self, entries: &mut [Entry], told_apart: &mut bool) {
         let mut waiting = smallvec::SmallVec::<[_; 16]>::new();
-        waiting.push((0..entries.len(), STRIDE));
+        waiting.push((0..entries.len(), self.shared + STRIDE));
         while let Some((range, skip)) = waiting.pop() {
             let tied = &mut entries[range.clone()];
             if rank(tied[0]) as u8 <= STRIDE as u8 {
-                *told_apart = *told_apart || !self.all_same(tied);
+                *told_apart = *told_apart || !(self.same_values || self.all_same(tied));
                 set_apart(tied);
                 continue;
             }
             for index in 0..tied.len() {
                 self.fetch(tied.get(index + LOOK_AHEAD), skip + 2 * STRIDE);
-                tied[index] = self.key(tied[index], skip).prefix::<STRIDE>() << 32 | start(tied[index]) as u128;
+                self.rank_from(&mut tied[index], skip);
             }
             tied.sort_unstable_by_key(|&entry| rank(entry));
             let mut from = range.start;
@@ -245,15 +292,13 @@ impl<'a> Records<'a> {
         let cores = cores.only_if(entries.len() > WORTH_A_THREAD);
         let average = self.data.len().div_ceil(entries.len().max(1));
         let copy = |chunk: &&[Entry]| {
-            let (mut blocks, mut block) = (Vec::new(), Vec::with_capacity(BLOCK.min(chunk.len() * average)));
+            let (mut blocks, mut block) = (Vec::new(), new_block(chunk.len() * average));
             for (index, &entry) in chunk.iter().enumerate() {
                 self.fetch(chunk.get(index + LOOK_AHEAD), average.min(64));
                 self.fetch(chunk.get(index + LOOK_AHEAD), average.min(128));
-                let record = self.record(entry);
-                if block.len() + record.len() > BLOCK && !block.is_empty() {
-                    blocks.push(store.keep(std::mem::replace(&mut block, Vec::with_capacity(BLOCK)))?);
+                while !copy_record(self.data, start(entry), &mut block) {
+                    blocks.push(store.keep(std::mem::replace(&mut block, new_block(usize::MAX)))?);
                 }
-                block.extend_from_slice(record);
             }
             blocks.push(store.keep(block)?);
             Ok(blocks)

@@ -63,7 +63,7 @@ impl Collector {
         Collector {
             settings: settings.clone(),
             ring: settings.ring.clone(),
-            buffer: SortBuffer::new(order.clone(), 0, 0),
+            buffer: SortBuffer::new(order.clone(), 0),
             order,
             table: None,
             started: false,
@@ -136,7 +136,8 @@ impl Collector {
         });
         self.table = fold.map(|fold| FoldTable::new(fold, classes.0, settings));
         let expected = if self.table.is_some() { 0 } else { (2 * task.work.input_bytes).min(self.ring.capacity()) };
-        self.buffer = SortBuffer::new(self.order.clone(), settings.reduces as usize, expected as usize);
+        self.buffer = SortBuffer::new(self.order.clone(), settings.reduces as usize);
+        self.buffer.reserve(expected as usize / 24, expected as usize);
         self.started = true;
         task.warnings.extend(settings.sort_order.as_ref().and_then(|comparator| comparator.doubt(key)));
     }
@@ -172,19 +173,21 @@ impl Collector {
         if more && !all_combined {
             self.first_spill = Some(table.drain());
         } else if more && table.keys() > MOST_KEYS {
-            self.unload_table(task)?;
+            self.unload_table(true, task)?;
             self.scattered = true;
         }
         Ok(tallies.into_iter().map(|tally| Run { tally, ..Run::default() }).collect())
     }
 
-    fn unload_table(&mut self, task: &Task) -> TaskResult {
+    fn unload_table(&mut self, more: bool, task: &Task) -> TaskResult {
         let Some(table) = &mut self.table else { return Ok(()) };
-        for drained in self.first_spill.take().into_iter().chain([table.drain()]) {
-            table.unload(&drained, &mut self.buffer);
+        for drained in self.first_spill.take().into_iter().map(Some).chain([None]) {
+            table.unload(drained.as_deref(), &mut self.buffer);
             self.unloaded.push(self.buffer.spill(task.store(), task.cores()).map_err(Failure::ours)?);
         }
-        table.forget();
+        if more {
+            table.clear();
+        }
         Ok(())
     }
 
@@ -197,9 +200,9 @@ impl Collector {
     pub fn finish(mut self, task: &mut Task) -> TaskResult<MapOutput> {
         let (records, bytes) = self.ring.totals();
         self.spill(records - self.spilled, false, task)?;
-        self.unload_table(task)?;
+        self.unload_table(false, task)?;
         let folded = self.table.take().is_some();
-        self.buffer = SortBuffer::new(self.order.clone(), 0, 0);
+        self.buffer = SortBuffer::new(self.order.clone(), 0);
         let runs = (0..self.settings.reduces as usize).map(|partition| self.merge(partition, folded, task));
         let runs = runs.collect::<TaskResult<Vec<_>>>()?;
         (task.work.output_records, task.work.output_bytes) = (records, bytes + self.framing);

@@ -121,7 +121,7 @@ impl FoldTable {
         Ok(self.slots.tallies.iter_mut().map(std::mem::take).collect())
     }
 
-    /// Takes all keys out. Long ones stay known until [`FoldTable::forget`].
+    /// Takes all keys out. Long ones stay known.
     pub fn drain(&mut self) -> Vec<Slot> {
         let mut drained = vec![Slot::default(); std::mem::take(&mut self.slots.used) + 1];
         let mut count = 0;
@@ -133,7 +133,9 @@ impl FoldTable {
         drained
     }
 
-    pub fn forget(&mut self) {
+    pub fn clear(&mut self) {
+        self.slots.slots.fill(Slot::default());
+        self.slots.used = 0;
         self.slots.long_keys.clear();
     }
 
@@ -143,10 +145,12 @@ impl FoldTable {
         self.end_spill().map(drop)
     }
 
-    /// Writes drained keys as records.
-    pub fn unload(&self, drained: &[Slot], buffer: &mut SortBuffer) {
+    /// Writes drained keys as records, or else those that it holds.
+    pub fn unload(&self, drained: Option<&[Slot]>, buffer: &mut SortBuffer) {
+        let keys = drained.map_or(self.slots.used, <[Slot]>::len);
+        buffer.reserve(keys, 24 * keys);
         let (class, width) = self.fold.value();
-        for slot in drained {
+        for slot in drained.unwrap_or(&self.slots.slots).iter().filter(|slot| slot.name != 0) {
             let (name, value) = (slot.name.to_be_bytes(), (u128::from(slot.value) << 64).to_be_bytes());
             buffer.push(slot.partition, self.slots.key(&name), Datum::leading(class, &value, width));
         }

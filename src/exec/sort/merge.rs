@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::cursor::{Cursor, Feed, feed};
-use super::run::{BLOCK, Body, Run};
+use super::run::{Body, HEADER, Run, copy_record, new_block};
 use crate::exec::{Class, Classes, Comparator, Datum};
 
 /// The order of a job's keys.
@@ -32,7 +32,7 @@ impl Order {
             Body::Nothing => Box::new(std::iter::empty()),
             Body::Blocks(blocks) => feed(blocks.clone()),
             Body::Merge(_) => {
-                let left = (run.tally.bytes + 8 * run.tally.records) as usize;
+                let left = (run.tally.bytes + HEADER as u64 * run.tally.records) as usize;
                 let mut merge =
                     Merge { order: self.clone(), cursors: Vec::new(), owners: Vec::new(), heaps: Vec::new(), left };
                 merge.open(run, None);
@@ -155,13 +155,11 @@ impl Iterator for Merge {
         if top.is_none() {
             return self.cursors.iter_mut().find_map(|cursor| cursor.error.take()).map(Err);
         }
-        let mut block = Vec::with_capacity(self.left.min(BLOCK));
+        let mut block = new_block(self.left);
         while let Some(Head { cursor, .. }) = top {
-            let record = self.cursors[cursor].record();
-            if block.len() + record.len() > BLOCK && !block.is_empty() {
+            if !copy_record(&self.cursors[cursor].block, self.cursors[cursor].key_start - HEADER, &mut block) {
                 break;
             }
-            block.extend_from_slice(record);
             top = self.advance(cursor);
         }
         self.left = self.left.saturating_sub(block.len());

@@ -7,19 +7,36 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use crate::exec::output::check_classes;
-use crate::exec::record::vint;
+use crate::exec::record::{extend, vint};
 use crate::exec::{Classes, Datum, Failure, TaskResult};
 
 /// Records travel in blocks of about this size.
-pub const BLOCK: usize = 128 << 10;
+const BLOCK: usize = (128 << 10) - SHORT_RECORD;
+const SHORT_RECORD: usize = 48;
 /// A record is the sizes of its key and its value, then their bytes.
 pub const HEADER: usize = 8;
 
 #[inline(always)]
 pub fn append(key: Datum, value: Datum, block: &mut Vec<u8>) {
     block.extend_from_slice(&((value.size() as u64) << 32 | key.size() as u64).to_le_bytes());
-    block.extend_from_slice(key.bytes());
-    block.extend_from_slice(value.bytes());
+    key.append_to(block);
+    value.append_to(block);
+}
+
+/// A block for records of about `size` bytes in all.
+pub fn new_block(size: usize) -> Vec<u8> {
+    Vec::with_capacity(size.min(BLOCK) + SHORT_RECORD)
+}
+
+/// Appends the record at `start` of `from`, unless it would overfill the block. Says whether it did.
+#[inline(always)]
+pub fn copy_record(from: &[u8], start: usize, block: &mut Vec<u8>) -> bool {
+    let (key, value) = sizes(from, start);
+    let fits = block.len() + HEADER + key + value <= BLOCK || block.is_empty();
+    if fits {
+        extend::<SHORT_RECORD>(block, &from[start..], HEADER + key + value);
+    }
+    fits
 }
 
 /// The sizes of the key and the value of the record at `start`.
@@ -118,7 +135,7 @@ impl Store {
             .fetch_update(Relaxed, Relaxed, |held| Some(held + size).filter(|&all| all <= self.limit))
             .is_ok()
         {
-            if bytes.capacity() > bytes.len() + bytes.len() / 8 {
+            if bytes.capacity() > bytes.len() + bytes.len() / 8 + SHORT_RECORD {
                 bytes = bytes.clone();
             }
             return Ok(Block { store: self.clone(), place: Place::Memory(Arc::new(bytes)) });
