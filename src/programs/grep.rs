@@ -14,7 +14,7 @@ pub fn plan(invocation: &Invocation) -> Result<Plan, UsageError> {
     let pattern: String = arguments.required("the regular expression")?;
     let matches = Matches::new(&pattern, arguments.optional("the group")?.unwrap_or(0))?;
     let output = search.output().map(ToOwned::to_owned).unwrap_or_default();
-    let counts = output.with_added_extension("grep-temp");
+    let counts = output.with_file_name(format!("grep-temp-{}", output.file_name().unwrap_or_default().display()));
 
     let search =
         search.with_mapper(matches).with_fold(Sum::<i64>::default()).with_output_classes(Class::Text, Class::Long);

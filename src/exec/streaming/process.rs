@@ -133,7 +133,7 @@ impl Process {
         let silence = now() - self.last_heard;
         if let Some(most) = limits.output.filter(|&most| self.received > most) {
             Some(format!("wrote more than the output limit of {most} bytes"))
-        } else if self.exit_code.is_some() && silence > LONGEST_AFTERLIFE {
+        } else if self.exit_code.is_some() && !self.is_over() && silence > LONGEST_AFTERLIFE {
             Some("exited, but left a child process behind that holds its output open".into())
         } else if let Some(longest) = limits.time.filter(|&longest| now() - self.started > longest) {
             Some(format!("ran longer than the time limit of {longest:?}"))
