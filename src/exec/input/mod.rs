@@ -13,7 +13,7 @@ pub use split::{FilePart, InputFile, Piece, Split};
 pub use text::{CombinedInput, KeyValueInput, NLineInput, TextInput};
 
 use super::run::Cores;
-use super::{Datum, SubmitError, TaskResult};
+use super::{Api, Datum, JobDefinition, SubmitError, TaskResult};
 use crate::conf::Conf;
 
 /// Cuts a job's input into splits, and reads them.
@@ -36,5 +36,12 @@ pub trait RecordReader {
 #[derive(Clone)]
 pub struct Reading {
     pub conf: Conf,
-    pub(super) cores: Cores,
+    api: Api,
+    cores: Cores,
+}
+
+impl Reading {
+    pub(super) fn new(job: &JobDefinition, cores: &Cores) -> Reading {
+        Reading { conf: job.conf().clone(), api: job.code.api, cores: cores.clone() }
+    }
 }

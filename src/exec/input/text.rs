@@ -6,7 +6,7 @@ use super::lines::Line;
 use super::{Input, InputFile, InputFormat, LineBuffer, Piece, Reading, RecordReader, Split};
 use crate::conf::keys::data;
 use crate::exec::files::{BzipBlocks, Codec};
-use crate::exec::{Class, Datum, Fixed, SubmitError, TaskResult};
+use crate::exec::{Api, Class, Datum, Fixed, SubmitError, TaskResult};
 
 const BUFFER: u64 = 128 << 10;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -141,6 +141,7 @@ struct LineReader {
     end: u64,
     delimiter_size: u64,
     longest: u64,
+    api: Api,
     /// If set, the key is what stands before this byte, and not the offset.
     separator: Option<u8>,
     key: [u8; 16],
@@ -171,6 +172,7 @@ impl LineReader {
             end: if codec.is_some() { u64::MAX } else { range.end },
             delimiter_size: delimiter.len().max(1) as u64,
             longest: reading.conf.get(&data::MAX_LINE)?,
+            api: reading.api,
             separator: None,
             key: [0; 16],
         };
@@ -181,9 +183,13 @@ impl LineReader {
     }
 
     #[inline(always)]
+    fn owns_next(&self) -> bool {
+        self.position < self.end.saturating_add(self.delimiter_size)
+    }
+
+    #[inline(always)]
     fn next_line(&mut self) -> TaskResult<Option<Line>> {
-        let owned = |reader: &Self| reader.position < reader.end.saturating_add(reader.delimiter_size);
-        while owned(self) {
+        while self.owns_next() {
             if let Some(line) = self.buffer.take_line() {
                 self.position += line.consumed as u64;
                 return Ok(Some(line));
@@ -211,15 +217,21 @@ impl LineReader {
 
 impl RecordReader for LineReader {
     fn read(&mut self) -> TaskResult<Option<(Datum<'_>, Datum<'_>)>> {
+        let first_offset = self.position;
         loop {
             let offset = self.position;
             let Some(line) = self.next_line()? else { return Ok(None) };
             let marked = offset == 0 && self.buffer.text(line).bytes().starts_with(BYTE_ORDER_MARK);
             let skipped = if marked { BYTE_ORDER_MARK.len() } else { 0 };
-            if !(1..self.longest).contains(&((line.consumed - skipped) as u64)) {
+            // The new API skips no line at the end of a split, but cuts it short; and it keeps the key of a skipped one.
+            if !(1..self.longest).contains(&((line.consumed - skipped) as u64))
+                && (self.api == Api::Old || self.owns_next())
+            {
                 continue;
             }
-            let text = self.buffer.text(line).part(skipped..line.size);
+            let end = (line.size as u64).min(self.longest.saturating_add(if offset == 0 { 3 } else { 0 }));
+            let text = self.buffer.text(line).part(skipped..end as usize);
+            let offset = if self.api == Api::Old { offset } else { first_offset };
             let Some(separator) = self.separator else {
                 self.key = (u128::from((offset as i64).pack()) << 64).to_be_bytes();
                 return Ok(Some((Datum::leading(Class::Long, &self.key, 8), text)));

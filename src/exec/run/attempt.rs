@@ -122,7 +122,7 @@ fn map(task: &mut Task) -> TaskResult<(Option<MapOutput>, AttemptFiles)> {
 fn map_split(context: &mut Context) -> TaskResult {
     let task = context.task();
     let split = task.split().ok_or_else(|| Failure::new("the job has no such map"))?;
-    let reading = Reading { conf: task.settings().job.conf().clone(), cores: task.cores().clone() };
+    let reading = Reading::new(&task.settings().job, task.cores());
     let mut reader = task.settings().input_format.open(split, &reading)?;
     task.work.input_bytes = split.real_length();
     let mut mapper = (task.settings().job.code.mapper)();

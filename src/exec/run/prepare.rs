@@ -175,7 +175,7 @@ impl Prepared {
     ) -> Result<Prepared, SubmitError> {
         let format = input_format_of(job)?;
         let mut splits = format.splits(input)?;
-        let reading = Reading { conf: job.conf().clone(), cores: host.cores.clone() };
+        let reading = Reading::new(job, &host.cores);
         let mut submission =
             Submission { job: job.clone(), submitted, format, splits: &splits, reading, output_files: Vec::new() };
         if let Some(work) = &job.code.on_submit {

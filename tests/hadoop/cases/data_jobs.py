@@ -89,7 +89,7 @@ class Job:
         self.maybe(0.3, "mapreduce.task.io.sort.factor", 2, 3, 4)
         self.properties[self.pick("mapreduce.task.io.sort.mb", "io.sort.mb")] = 1
         if self.large:
-            self.maybe(0.4, "mapreduce.map.sort.spill.percent", 0.55, 0.7, 0.95, 1.0)
+            self.maybe(0.4, "mapreduce.map.sort.spill.percent", 0.55, 0.7, 0.95, 0.99)
             self.maybe(0.3, "mapreduce.map.combine.minspills", 1, 2, 4, 100)
         heaps = (300000, 2000000, 9000000) if self.large else (2000, 9000, 40000)
         self.maybe(0.25, "mapreduce.reduce.memory.totalbytes", *heaps)
