@@ -234,12 +234,12 @@ impl World {
         self.journal.step(self.now, || Record::FetchFailed { attempt, from, outputs: count });
         self.detect(Detector::Reducer, format!("{attempt} failed to fetch: {why}"));
         self.timers.set(setback.retry_at, Event::PenaltyOver(key, from));
-        if let Some(cause) = setback.gives_up {
-            return self.fail_task(key, format!("Shuffle$ShuffleError: error in shuffle: {cause} Last failure: {why}"));
-        }
         let Some(reducer) = self.task(key).map(|task| task.key) else { return };
         for place in setback.reported.into_iter().filter(|_| is_heard) {
             self.call_mapreduce(app, |master, cx| master.fetch_failed(cx, reducer, place, &why));
+        }
+        if let Some(cause) = setback.gives_up {
+            return self.fail_task(key, format!("Shuffle$ShuffleError: error in shuffle: {cause} Last failure: {why}"));
         }
         self.fetch_more(key);
     }

@@ -26,7 +26,10 @@ fn messages(workspace: &Workspace, result: &str) -> BTreeSet<String> {
 #[test]
 fn a_sound_job_survives_each_fault_at_each_event() {
     let workspace = workspace(COUNT);
-    assert_has(&workspace.yarnlab("explore s.toml --each --junit j.xml", 0).stdout, &["Findings: 0"]);
+    assert_has(
+        &workspace.yarnlab("explore s.toml --each --junit j.xml", 0).stdout,
+        &["Justified failures: 0. Findings: 0"],
+    );
     // Three tasks with three events, and four moments of the job; three nodes and six links.
     let schedules = workspace.column("reports/s/runs.csv", "schedule");
     assert_eq!(schedules.iter().collect::<BTreeSet<_>>().len(), (3 * 3 + 4) * (4 * 3 + 2 * 6 + 2) + 4 * 3);
