@@ -9,7 +9,7 @@ use super::processes::Role;
 use crate::engine::Time;
 use crate::journal::{Detector, Record};
 use crate::mapreduce::{AttemptKey, Master, Order};
-use crate::terms::{ContainerId, Exit, JobState};
+use crate::terms::{ContainerId, Exit, JobState, NodeId};
 use crate::yarn::{AllocateError, AllocateResponse, ApplicationMaster, Launch, MasterCommand, MasterContext};
 
 /// What a master has said, on its way.
@@ -22,7 +22,10 @@ pub(super) enum Message {
 pub(super) struct Call {
     app: AppKey,
     container: ContainerId,
-    is_start: bool,
+    node: NodeId,
+    command: MasterCommand,
+    /// It would start a container that has been ended or stopped meanwhile.
+    is_void: bool,
 }
 
 impl World {
@@ -119,7 +122,7 @@ impl World {
         let Some(App { id, master: Some(hosted), .. }) = self.apps.get_mut(app) else { return };
         match command {
             MasterCommand::Start { container, .. } if !self.links.reaches(hosted.node, container.node) => {
-                self.call_in_vain(Call { app, container: container.id, is_start: true });
+                self.keep_calling(app, container.id, container.node, command);
             }
             MasterCommand::Start { container, launch: Launch::Work(time) } => {
                 self.spawn(app, container.node, Some(container.id), Role::Command(time));
@@ -128,7 +131,7 @@ impl World {
                 self.spawn_task(app, AttemptKey(key), Some(container));
             }
             MasterCommand::Stop { container, node } if !self.links.reaches(hosted.node, node) => {
-                self.call_in_vain(Call { app, container, is_start: false });
+                self.keep_calling(app, container, node, command);
             }
             MasterCommand::Stop { container, node } => {
                 if let Some(process) = self.nodes[node.index()].manager.process_of(container) {
@@ -150,17 +153,36 @@ impl World {
         }
     }
 
-    fn call_in_vain(&mut self, call: Call) {
-        let call = self.calls.insert(call);
+    fn keep_calling(&mut self, app: AppKey, container: ContainerId, node: NodeId, command: MasterCommand) {
+        self.void_start(container);
+        let call = self.calls.insert(Call { app, container, node, command, is_void: false });
         self.timers.set(self.now + self.node_settings.connect_wait, Event::CallFails(call));
     }
 
+    pub(super) fn void_start(&mut self, container: ContainerId) {
+        for call in self.calls.values_mut().filter(|call| call.container == container) {
+            call.is_void = matches!(call.command, MasterCommand::Start { .. });
+        }
+    }
+
+    /// Puts through the calls whose NodeManager can be reached again.
+    pub(super) fn review_calls(&mut self) {
+        for key in self.calls.keys().collect::<Vec<_>>() {
+            let Call { app, container, node, command, is_void } = self.calls[key];
+            let caller = self.working_master(app, container.attempt as u16);
+            if !is_void && caller.is_some_and(|hosted| self.links.reaches(hosted.node, node)) {
+                self.calls.remove(key);
+                self.inbox.push_back(Message::Command(app, command));
+            }
+        }
+    }
+
     pub(super) fn fail_call(&mut self, call: CallKey) {
-        let Some(Call { app, container, is_start }) = self.calls.remove(call) else { return };
+        let Some(Call { app, container, command, .. }) = self.calls.remove(call) else { return };
         if self.working_master(app, container.attempt as u16).is_some() {
-            self.call_master(app, |master, cx| match is_start {
-                true => master.on_start_failed(cx, container),
-                false => master.on_container_stopped(cx, container),
+            self.call_master(app, |master, cx| match command {
+                MasterCommand::Start { .. } => master.on_start_failed(cx, container),
+                _ => master.on_container_stopped(cx, container),
             });
         }
     }

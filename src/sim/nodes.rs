@@ -169,6 +169,7 @@ impl World {
     /// A container that the ResourceManager has ended lives on while its node cannot be told. A master does not,
     /// because its successor is about to start, and it could commit nothing anyway.
     fn take_container_away(&mut self, container: ContainerId, node: NodeId) {
+        self.void_start(container);
         let was_master = self.master_container_ended(container);
         if was_master || self.links.reaches_manager(node) {
             self.kill_container(container, node);

@@ -127,6 +127,7 @@ impl World {
 
     /// Has every master and task feel who can now reach whom.
     fn review_connections(&mut self) {
+        self.review_calls();
         for app in self.apps.keys().collect::<Vec<_>>() {
             self.review_master_contact(app);
             self.doubt_outputs(app, 0);

@@ -171,3 +171,15 @@ fn a_run_whose_task_is_killed_without_end_is_stuck() {
     assert_eq!(run.outcome.verdict, Verdict::Stuck);
     assert!(run.outcome.waiting[0].contains("was killed 200 times"), "{:?}", run.outcome.waiting);
 }
+
+#[test]
+fn a_launch_across_a_cut_link_goes_through_if_the_link_is_mended_in_time() {
+    let run = |lasts: &str| {
+        play(&format!(
+            "{MASTER_APART}[[job]]\nname = 'a'\nmaps = 1\nmap_time = '5s'\nreduces = 0
+            [[fault]]\nkind = 'cut-link'\nbetween = ['node1', '/rack1']\nat = '0s'\nfor = '{lasts}'"
+        ))
+    };
+    assert!(run("20s").attempts(Map).len() == 1 && run("20s").turnaround("a") < 30.0);
+    assert!(diagnostics(&run("200s")).contains("Container launch failed"));
+}
