@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::JobSettings;
-use super::outputs::{MapOutputs, OutputState};
+use super::outputs::{MapOutputs, Output, OutputState};
 use crate::engine::Time;
 use crate::terms::{FastMap, FastSet, NodeId};
 
@@ -141,6 +141,12 @@ impl Shuffle {
             }
         }
         None
+    }
+
+    /// What a finished fetch adds. A lost output that was under way may arrive after its replacement, and is dropped.
+    pub fn news_in<'a>(&self, fetch: &Fetch, outputs: &'a MapOutputs) -> impl Iterator<Item = &'a Output> {
+        let is_range = matches!(fetch.wanted, Wanted::Range(_));
+        fetch.places().map(|place| outputs.get(place)).filter(move |output| is_range || self.missing.contains(&output.map))
     }
 
     pub fn fetched(&mut self, now: Time, fetch: &Fetch, outputs: &MapOutputs) {

@@ -183,6 +183,9 @@ impl World {
         }
         let Scene { reducer, attempt, job, outputs, .. } = scene!(self, key);
         let Some(Copier { fetch, bytes, .. }) = reducer.copiers[usize::from(number)].take() else { return };
+        let news: Vec<&Output> =
+            job.tasks.real().iter().flat_map(|_| reducer.shuffle.news_in(&fetch, outputs)).collect();
+        reducer.inputs.extend(news.iter().filter_map(|output| real_output(output, job)).cloned());
         reducer.shuffle.fetched(self.now, &fetch, outputs);
         reducer.fetched += bytes;
         let writer = |output: &Output| attempt.task.job.task(TaskKind::Map, output.map).attempt(output.attempt);
@@ -191,17 +194,8 @@ impl World {
             from: fetch.from,
             outputs: fetch.outputs(),
             bytes: bytes as u64,
-            maps: job
-                .tasks
-                .real()
-                .iter()
-                .flat_map(|_| fetch.places())
-                .map(|place| writer(outputs.get(place)))
-                .collect(),
+            maps: news.iter().copied().map(writer).collect(),
         });
-        if job.tasks.real().is_some() {
-            reducer.inputs.extend(fetch.places().filter_map(|place| real_output(outputs.get(place), job)).cloned());
-        }
         if job.is_watched {
             let maps: Vec<u32> = fetch.places().map(|place| outputs.get(place).map).collect();
             for map in maps {

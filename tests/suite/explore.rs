@@ -153,3 +153,13 @@ fn a_short_soak_finds_nothing_wrong_with_sound_jobs() {
     assert!(soak.status.success(), "{printed}{}", String::from_utf8_lossy(&soak.stderr));
     assert_has(&printed, &["\"runs\": 1200"]);
 }
+
+#[test]
+fn a_lost_output_that_arrives_beside_its_replacement_is_reduced_once() {
+    let workspace = Workspace::with(&[]);
+    workspace.yarnlab("new wordcount", 0);
+    let scenario = "cluster.nodes = [{ count = 4, network = '100Mbit/s' }]\nexplore.kinds = ['unhealthy-node']
+        job = [{ name = 'a', program = 'wordcount', input = ['books'], input_size = '2GB', reduces = 2 }]";
+    workspace.write("wordcount/slow.toml", scenario);
+    workspace.yarnlab("explore wordcount/slow.toml --each", 0);
+}
