@@ -146,7 +146,10 @@ impl Shuffle {
     /// What a finished fetch adds. A lost output that was under way may arrive after its replacement, and is dropped.
     pub fn news_in<'a>(&self, fetch: &Fetch, outputs: &'a MapOutputs) -> impl Iterator<Item = &'a Output> {
         let is_range = matches!(fetch.wanted, Wanted::Range(_));
-        fetch.places().map(|place| outputs.get(place)).filter(move |output| is_range || self.missing.contains(&output.map))
+        fetch
+            .places()
+            .map(|place| outputs.get(place))
+            .filter(move |output| is_range || self.missing.contains(&output.map))
     }
 
     pub fn fetched(&mut self, now: Time, fetch: &Fetch, outputs: &MapOutputs) {

@@ -159,8 +159,8 @@ impl World {
     /// Kills a job's running master, if a fault lies in wait for it.
     fn take_master_fault(&mut self, app: AppKey) {
         let application = &self.apps[app];
-        let is_working =
-            application.master.as_ref().is_some_and(|hosted| hosted.process.is_some() && !hosted.has_finished);
+        let has_process = application.master.as_ref().is_some_and(|hosted| hosted.process.is_some());
+        let is_working = has_process && application.mapreduce().is_some_and(|master| !master.has_ended());
         let Some(name) = application.job().filter(|_| is_working).map(|job| Arc::clone(&job.summary.name)) else {
             return;
         };

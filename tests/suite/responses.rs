@@ -183,3 +183,16 @@ fn a_launch_across_a_cut_link_goes_through_if_the_link_is_mended_in_time() {
     assert!(run("20s").attempts(Map).len() == 1 && run("20s").turnaround("a") < 30.0);
     assert!(diagnostics(&run("200s")).contains("Container launch failed"));
 }
+
+#[test]
+fn a_master_that_has_ended_its_job_is_not_killed_and_replaced() {
+    let run = play(
+        "conf = { 'mapreduce.fileoutputcommitter.algorithm.version' = 1 }
+        job = [{ name = 'a', maps = 1, map_time = '5s', reduces = 0, retries = 1 }]
+        [[fault]]\nkind = 'stop-node'\nnode = 'am:a'\nwhen = { maps_done = 1 }
+        [[fault]]\nkind = 'kill-am'\nwhen = { maps_done = 1 }",
+    );
+    let first = run.submissions("a")[0];
+    assert!(first.am_attempts == 2 && first.diagnostics.contains("Preventing multiple commit"));
+    assert_eq!(run.outcome.verdict, Verdict::Succeeded);
+}

@@ -127,6 +127,11 @@ impl Master {
         self.orders.drain(..)
     }
 
+    /// Whether it has ended the job, even if nobody has been told yet.
+    pub fn has_ended(&self) -> bool {
+        self.stage == Stage::Ended
+    }
+
     pub fn outputs(&self) -> &MapOutputs {
         &self.outputs
     }
