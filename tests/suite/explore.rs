@@ -4,6 +4,10 @@ use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
+use yarnlab::lab::explore::{Schedules, Search, explore};
+use yarnlab::scenario::{LoadOptions, Scenario, Source};
+use yarnlab::terms::{Locality, NodeId};
+use yarnlab::yarn::scheduler::{Cluster, Policy};
 
 use crate::workspace::{Workspace, assert_has};
 
@@ -124,6 +128,33 @@ fn a_scenario_that_fails_by_itself_or_has_no_task_says_so() {
     workspace.write("mine/failure.toml", "mine");
     workspace.yarnlab("explore s.toml --report mine", 2);
     assert_eq!(workspace.read("mine/failure.toml"), "mine");
+}
+
+/// Cannot live without any of its three nodes.
+struct Brittle;
+
+impl Policy for Brittle {
+    fn offer(&mut self, node: NodeId, cluster: &mut Cluster) {
+        assert_eq!(cluster.node_count(), 3, "a node has gone");
+        let Some(app) = cluster.next_asking(None).filter(|_| cluster.node(node).free.memory_mb >= 2048) else { return };
+        if let Some(priority) =
+            cluster.app(app).priorities().into_iter().find(|&it| cluster.app(app).demand(it).is_some())
+        {
+            cluster.grant(app, node, priority, Locality::Off);
+        }
+    }
+}
+
+#[test]
+fn a_panic_is_shrunk_and_reported_with_its_schedule() {
+    let workspace = workspace(&format!("conf = {{ 'yarn.resourcemanager.scheduler.class' = 'brittle' }}\n{COUNT}"));
+    let mut options = LoadOptions::new(yarnlab::registry());
+    options.registry.policies.register("brittle", |_, _| Ok(Brittle));
+    let scenario = Scenario::load(&Source::read(&workspace.path("s.toml")).unwrap(), &options).unwrap();
+    let search = Search { threads: 2, ..Search::new(Schedules::Drawn(100)) };
+    let failure = explore(&scenario, &search, |_, _| ()).unwrap().failure.unwrap();
+    assert!(failure.finding.is_own_fault && failure.faults.len() == 1);
+    assert_has(&failure.to_toml(&scenario), &["does not panic", "a node has gone", "[[fault]]"]);
 }
 
 #[test]

@@ -19,12 +19,11 @@ const INPUTS_SHOWN: usize = 10;
 /// The smallest schedule that was found to break a scenario.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
-    /// The run that found it, and how many faults that had.
+    /// The run that found it.
     pub run: u64,
-    pub drawn: usize,
     pub faults: Vec<Fault>,
     pub finding: Finding,
-    /// Whether it failed again when it was replayed. If not, the rest is empty.
+    /// False if it passed when it was replayed. Then the rest is empty.
     pub repeats: bool,
     /// The faults as they struck, and who noticed.
     pub timeline: Vec<String>,
@@ -33,8 +32,8 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Replays the `smallest` form of the `first` finding, to see what happens in it.
-    pub(super) fn confirm(players: &Players, first: &Trial, mut smallest: Trial) -> Result<Failure, RunError> {
+    /// Replays the `smallest` form of the finding of a `run`, to see what happens in it.
+    pub(super) fn confirm(players: &Players, run: u64, mut smallest: Trial) -> Result<Failure, RunError> {
         let mut journal = None;
         for _ in 0..REPLAYS {
             let (again, entries) = players.replay(smallest.schedule(), Detail::Events)?;
@@ -44,8 +43,7 @@ impl Failure {
             }
         }
         Ok(Failure {
-            run: first.number,
-            drawn: first.faults.len(),
+            run,
             faults: smallest.schedule(),
             finding: smallest.finding().expect("only findings are shrunk").clone(),
             repeats: journal.is_some() || players.is_interrupted(),
@@ -69,8 +67,8 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.faults.len() {
             0 => writeln!(f, "The scenario fails with no fault added.")?,
-            1 => writeln!(f, "Run {} fails. Its faults shrink from {} to this one:", self.run, self.drawn)?,
-            count => writeln!(f, "Run {} fails. Its faults shrink from {} to these {count}:", self.run, self.drawn)?,
+            1 => writeln!(f, "Run {} fails. It shrinks to this one fault:", self.run)?,
+            count => writeln!(f, "Run {} fails. It shrinks to these {count} faults:", self.run)?,
         }
         self.faults.iter().try_for_each(|fault| writeln!(f, "  {fault}"))?;
         writeln!(f, "Broken: {}\n  {}", self.finding.name, self.finding.message.replace('\n', "\n  "))?;

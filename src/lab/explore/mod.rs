@@ -90,7 +90,7 @@ pub fn explore(
     } else if plain.finding().is_some() {
         watcher(&plain, 1);
         explored.count(&plain);
-        explored.failure = Some(Failure::confirm(&players, &plain, plain.clone())?);
+        explored.failure = Some(Failure::confirm(&players, 0, plain)?);
         return Ok(explored);
     }
 
@@ -110,8 +110,8 @@ pub fn explore(
         search.keep_going || first.is_none()
     })?;
     if let Some(first) = first {
-        let smallest = shrink::shrink(&players, &space, first.clone())?;
-        explored.failure = Some(Failure::confirm(&players, &first, smallest)?);
+        let run = first.number;
+        explored.failure = Some(Failure::confirm(&players, run, shrink::shrink(&players, &space, first)?)?);
     }
     Ok(explored)
 }
