@@ -3,9 +3,11 @@
 mod distribution;
 mod queue;
 mod random;
+mod slab;
 mod time;
 
 pub use distribution::Distribution;
 pub use queue::EventQueue;
 pub use random::Stream;
+pub(crate) use slab::{Slab, prefetch};
 pub use time::Time;

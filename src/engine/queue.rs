@@ -57,6 +57,19 @@ impl<E: Ord + Copy> EventQueue<E> {
         Some((self.now, event?))
     }
 
+    /// The next few events, roughly in order, as far as they lie in this turn.
+    pub fn upcoming<const N: usize>(&self) -> [Option<E>; N] {
+        let (mut list, mut offset) = (self.due.as_slice(), 0);
+        std::array::from_fn(|_| {
+            if list.is_empty() {
+                let next =
+                    Some(offset).filter(|&from| from < TURN).and_then(|from| self.by_millisecond.first_from(from))?;
+                (list, offset) = (&self.by_millisecond.lists[next], next + 1);
+            }
+            list.split_off_last().copied()
+        })
+    }
+
     fn take_millisecond(&mut self, offset: usize) {
         self.by_millisecond.swap_out(offset, &mut self.due);
         self.due.sort_unstable_by(|one, other| other.cmp(one));

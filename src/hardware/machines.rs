@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use slotmap::{SlotMap, new_key_type};
+use slotmap::new_key_type;
 use smallvec::SmallVec;
 
 use super::server::Server;
 use super::{End, Topology};
-use crate::engine::Time;
+use crate::engine::{Slab, Time};
 use crate::terms::NodeId;
 
 new_key_type! {
@@ -81,7 +81,7 @@ impl Load {
 pub struct Machines<T> {
     topology: Arc<Topology>,
     servers: Vec<Server>,
-    works: SlotMap<WorkId, Work<T>>,
+    works: Slab<WorkId, Work<T>>,
     /// Each is one more server, on the way of the transfers that cross it.
     slow_links: Vec<([End; 2], ServerId)>,
 }
@@ -106,7 +106,7 @@ impl<T> Machines<T> {
             .flat_map(|spec| [(spec.speed, spec.cores), (spec.disk, 1), (spec.network, 1), (spec.network, 1)]);
         let of_racks = std::iter::repeat_n((topology.rack_uplink(), 1), 2 * topology.rack_count());
         let servers = of_nodes.chain(of_racks).map(|(speed, lanes)| Server::new(speed, lanes)).collect();
-        Machines { topology, servers, works: SlotMap::with_key(), slow_links: Vec::new() }
+        Machines { topology, servers, works: Slab::default(), slow_links: Vec::new() }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -144,6 +144,8 @@ impl<T> Machines<T> {
         if load.0.is_empty() {
             return None;
         }
+        load.0.iter().for_each(|&(server, _)| self.prefetch_server(server));
+        load.0.iter().for_each(|&(server, _)| self.prefetch_shares(server));
         let id = self.works.insert(Work { owner, shares: SmallVec::new() });
         let shares = &mut self.works[id].shares;
         for &(server, amount) in &load.0 {
@@ -167,6 +169,7 @@ impl<T> Machines<T> {
         }
         while let Some(id) = self.servers[server.index()].take_reached() {
             let shares = &self.works[id].shares;
+            shares.iter().for_each(|share| self.prefetch_shares(share.server));
             shares
                 .iter()
                 .filter(|share| share.server != server)
@@ -188,10 +191,11 @@ impl<T> Machines<T> {
 
     /// How far its slowest server is with a piece of work, from 0 to 1.
     pub fn progress(&self, now: Time, id: WorkId) -> f64 {
+        let Some(Work { shares, .. }) = self.works.get(id) else { return 1.0 };
+        shares.iter().for_each(|share| self.prefetch_shares(share.server));
         let left =
             |share: &Share| (share.goal - self.servers[share.server.index()].reading(now).0) / f64::from(share.amount);
-        let most_left = self.works.get(id).map_or(0.0, |work| work.shares.iter().map(left).fold(0.0, f64::max));
-        (1.0 - most_left).max(0.0)
+        (1.0 - shares.iter().map(left).fold(0.0, f64::max)).max(0.0)
     }
 
     /// Makes a machine's cores and disk `factor` times slower than it was built.
@@ -232,6 +236,37 @@ impl<T> Machines<T> {
         if let Some(at) = self.servers[server.index()].earlier_timer() {
             timer(at, server);
         }
+    }
+}
+
+/// Hints to the processor's cache, each of which needs the one before it to have arrived.
+impl<T> Machines<T> {
+    pub fn prefetch_server(&self, server: ServerId) {
+        self.servers[server.index()].prefetch();
+    }
+
+    pub fn prefetch_shares(&self, server: ServerId) {
+        self.servers[server.index()].prefetch_shares();
+    }
+
+    /// The work that the server will finish next.
+    pub fn prefetch_work(&self, server: ServerId) {
+        self.servers[server.index()].first_awaited().into_iter().for_each(|work| self.works.prefetch(work));
+    }
+
+    /// That work's other servers. Returns its owner.
+    pub fn prefetch_rest_of_work(&self, server: ServerId) -> Option<&T> {
+        let work = self.works.get(self.servers[server.index()].first_awaited()?)?;
+        work.shares.iter().for_each(|share| self.prefetch_server(share.server));
+        Some(&work.owner)
+    }
+
+    pub fn prefetch_node(&self, node: NodeId) {
+        [Part::Cores, Part::Disk].into_iter().for_each(|part| self.prefetch_server(part.of(node)));
+    }
+
+    pub fn prefetch_progress(&self, work: WorkId) {
+        self.works.prefetch(work);
     }
 }
 

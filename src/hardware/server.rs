@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::WorkId;
-use crate::engine::Time;
+use crate::engine::{Time, prefetch};
 
 /// Less than this many milliseconds count as none, so that rounding never costs a whole one.
 const ROUNDING: f64 = 1e-6;
@@ -14,7 +14,7 @@ const ROUNDING: f64 = 1e-6;
 /// Most shares are not the slowest part of their work, and nobody waits for them. They need no timer: they leave, at
 /// the exact moment when they were due, the next time that the server is touched.
 #[derive(Debug)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(super) struct Server {
     /// Milliseconds for one unit: for a share that is alone, and for each share of a crowd.
     alone: f64,
@@ -121,6 +121,20 @@ impl Server {
             (self.served, self.updated) = (served, now);
             (0..gone).for_each(|_| _ = self.goals.pop_front());
         }
+    }
+
+    pub fn first_awaited(&self) -> Option<WorkId> {
+        self.awaited.front().map(|&(_, work)| work)
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(self);
+        prefetch(&self.awaited);
+    }
+
+    pub fn prefetch_shares(&self) {
+        self.goals.front().into_iter().chain(self.goals.back()).for_each(prefetch);
+        self.awaited.front().into_iter().for_each(prefetch);
     }
 
     /// Milliseconds for one unit, with so many sharing.

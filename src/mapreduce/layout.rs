@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Costs, JobSettings};
-use crate::engine::Time;
+use crate::engine::{Time, prefetch};
 use crate::hardware::Topology;
 use crate::terms::{JobId, NodeId, TaskKind};
 
@@ -53,6 +53,10 @@ impl SplitHosts {
         hosts.for_each(|host| self.rows.push(host));
         self.rows[start].0 = (self.rows.len() - start - 1) as u32;
         self.rows.resize(start + self.width, NodeId(0));
+    }
+
+    pub fn prefetch(&self, map: u32) {
+        self.rows.get(map as usize * self.width).into_iter().for_each(prefetch);
     }
 
     pub fn of(&self, map: u32) -> &[NodeId] {

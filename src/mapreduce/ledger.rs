@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::engine::Time;
+use crate::engine::{Time, prefetch};
 use crate::terms::{AttemptId, AttemptState, JobId, Locality, NodeId, TaskKind};
 
 /// An attempt's place in its application master's ledger.
@@ -15,7 +15,9 @@ impl AttemptKey {
     }
 }
 
+/// It fills one line of the processor's cache.
 #[derive(Clone, Debug)]
+#[repr(align(64))]
 pub(crate) struct Attempt {
     pub kind: TaskKind,
     pub task: u32,
@@ -142,6 +144,10 @@ impl Ledger {
         tally.succeeded =
             tally.succeeded + u32::from(state == TaskState::Succeeded) - u32::from(was == TaskState::Succeeded);
         tally.failed += u32::from(state == TaskState::Failed);
+    }
+
+    pub fn prefetch(&self, key: AttemptKey) {
+        self.attempts.get(key.index()).into_iter().for_each(prefetch);
     }
 
     pub fn id(&self, key: AttemptKey) -> AttemptId {

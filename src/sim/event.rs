@@ -116,6 +116,10 @@ impl Timers {
         Some((at, event))
     }
 
+    pub fn upcoming<const N: usize>(&self) -> [Option<Event>; N] {
+        self.queue.upcoming()
+    }
+
     pub fn only_routine_is_left(&self) -> bool {
         self.awaited == 0
     }

@@ -9,7 +9,7 @@ use super::World;
 use super::applications::Hosted;
 use super::event::{AppKey, Event, ProcessKey};
 use super::world::Halt;
-use crate::engine::{Stream, Time};
+use crate::engine::{Slab, Stream, Time};
 use crate::exec::{MapOutput, RealJob, Runner};
 use crate::hdfs::FileId;
 use crate::journal::{JobSummary, Record};
@@ -173,6 +173,8 @@ impl World {
 
     /// Records what is unfinished when a run ends early, and takes its half-written output away.
     pub(super) fn abandon_unfinished(&mut self) {
+        // With them go the files of attempts that have not committed.
+        self.processes = Slab::default();
         for flow in 0..self.client.flows.len() {
             match self.client.flows[flow].app.take() {
                 Some(app) if self.apps[app].job().is_some_and(|job| !job.summary.state.is_final()) => {
@@ -180,7 +182,6 @@ impl World {
                         master.record_unfinished(self.now, &mut self.journal);
                     }
                     self.record_job(app);
-                    self.processes.retain(|_, process| process.app != app);
                     self.on_disk(app, Runner::discard_output);
                 }
                 None if self.client.flows[flow].state == JobState::New => {

@@ -9,6 +9,7 @@ mod faults;
 mod handles;
 mod invariants;
 mod jobs;
+mod lookahead;
 mod maps;
 mod masters;
 mod nodes;

@@ -132,7 +132,7 @@ impl World {
             self.review_master_contact(app);
             self.doubt_outputs(app, 0);
         }
-        for key in self.processes.keys().collect::<Vec<_>>() {
+        for key in self.processes.iter().map(|(key, _)| key).collect::<Vec<_>>() {
             if let Some(step) = self.processes.get_mut(key).and_then(|process| process.stalled.take()) {
                 self.timers.set(self.now, Event::Process(key, step));
             }

@@ -309,7 +309,7 @@ impl World {
 
     /// Whether the process has ended, or now does because its application master is gone.
     fn leaves_as_orphan(&mut self, key: ProcessKey) -> bool {
-        let is_gone = !self.processes.contains_key(key) || self.contact(key) == Contact::Gone;
+        let is_gone = self.processes.get(key).is_none() || self.contact(key) == Contact::Gone;
         if is_gone {
             self.end_process(key, Some(Exit::Failed));
         }

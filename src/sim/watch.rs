@@ -170,8 +170,10 @@ impl World {
                     reason(application.id)
                 );
             };
-            let tasks =
-                self.processes.values().filter(|process| process.app == app && !matches!(process.role, Role::Master));
+            let tasks = self
+                .processes
+                .iter()
+                .filter(|(_, process)| process.app == app && !matches!(process.role, Role::Master));
             let own = application.master_container.map_or(String::new(), |own| {
                 format!(
                     " Its application master holds {} MB on {}, and {} of its tasks run.",

@@ -17,7 +17,7 @@ use super::processes::Process;
 use super::watch::Watch;
 use super::{Outcome, SimError};
 use crate::conf::{Conf, InputError};
-use crate::engine::{Stream, Time};
+use crate::engine::{Slab, Stream, Time};
 use crate::exec::{Runner, RunnerOptions};
 use crate::hardware::{Links, Machines, ServerId, Topology};
 use crate::hdfs::{NameNode, Repair};
@@ -57,7 +57,7 @@ pub struct World {
     pub(super) heartbeats: Heartbeats,
     pub(super) apps: SlotMap<AppKey, App>,
     pub(super) app_keys: FastMap<AppId, AppKey>,
-    pub(super) processes: SlotMap<ProcessKey, Process>,
+    pub(super) processes: Slab<ProcessKey, Process>,
     pub(super) calls: SlotMap<CallKey, Call>,
     pub(super) client: Client,
     pub(super) runner: Runner,
@@ -113,7 +113,7 @@ impl World {
             heartbeats: Heartbeats::new(topology.node_count(), node_settings.heartbeat, phases),
             apps: SlotMap::with_key(),
             app_keys: FastMap::default(),
-            processes: SlotMap::with_key(),
+            processes: Slab::default(),
             calls: SlotMap::with_key(),
             client: Client::default(),
             faults: Faults::default(),
@@ -213,6 +213,7 @@ impl World {
         match self.timers.pop_until(heartbeat.min(limit)) {
             Some((at, event)) => {
                 self.now = at;
+                self.look_ahead();
                 self.handle(event);
             }
             None if heartbeat <= limit && plays_heartbeats => {

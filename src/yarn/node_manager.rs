@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::conf::keys::cluster;
 use crate::conf::{Conf, InputError};
-use crate::engine::Time;
+use crate::engine::{Time, prefetch};
 use crate::terms::{ContainerId, Exit, FastMap, NodeId};
 
 /// The longest time between heartbeats: their schedule has a place for each millisecond of it.
@@ -74,6 +74,10 @@ impl<P: Copy> NodeManager<P> {
 
     pub fn process_of(&self, container: ContainerId) -> Option<P> {
         self.running.iter().find(|(id, _)| *id == container).map(|&(_, process)| process)
+    }
+
+    pub fn prefetch(&self) {
+        self.running.iter().step_by(3).for_each(prefetch);
     }
 
     pub fn processes(&self) -> Vec<P> {

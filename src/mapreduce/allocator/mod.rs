@@ -58,7 +58,7 @@ pub(super) struct Allocator {
     /// A bit for each class whose count for anywhere must be sent.
     changed: u32,
     /// The attempt in each container that the ResourceManager has not yet reported as ended, by number.
-    attempts: FastMap<u32, AttemptKey>,
+    attempts: FastMap<u32, (AttemptKey, TaskKind)>,
     /// How many of those containers there are, by kind.
     holding: [u32; 2],
     blacklist: Blacklist,
@@ -89,11 +89,11 @@ impl Allocator {
     }
 
     /// Takes an attempt out of its line.
-    pub fn cancel(&mut self, key: AttemptKey, ledger: &Ledger, layout: &Layout) {
+    pub fn cancel(&mut self, key: AttemptKey, ledger: &Ledger) {
         let take =
             |line: &mut VecDeque<AttemptKey>| line.iter().position(|&other| other == key).map(|at| line.remove(at));
         if self.maps.contains(key) {
-            self.maps.remove(key, ledger[key].task, layout);
+            self.maps.remove(key);
             self.touch(Class::Map);
         } else if ledger[key].kind == TaskKind::Map {
             take(&mut self.retries);
@@ -118,6 +118,7 @@ impl Allocator {
             count,
             relax: true,
         };
+        self.maps.count_removed(ledger, layout);
         cx.request.asks.extend(self.maps.take_changes().map(|(place, count)| ask(Class::Map, place, count)));
         let retries = self.free_slots(TaskKind::Map, layout).min(self.retries.len() as u32);
         for class in Class::ALL.into_iter().filter(|class| self.changed & class.bit() != 0) {
@@ -147,9 +148,8 @@ impl Allocator {
     }
 
     /// A container is gone. Returns the attempt that it was given to, if this is news.
-    pub fn container_ended(&mut self, number: u32, ledger: &Ledger, layout: &Layout) -> Option<AttemptKey> {
-        let key = self.attempts.remove(&number)?;
-        let kind = ledger[key].kind;
+    pub fn container_ended(&mut self, number: u32, layout: &Layout) -> Option<AttemptKey> {
+        let (key, kind) = self.attempts.remove(&number)?;
         self.holding[kind as usize] -= 1;
         if layout.settings.of(kind).running_limit.is_some() {
             Class::ALL.into_iter().filter(|class| class.kind() == kind).for_each(|class| self.touch(class));
@@ -159,7 +159,7 @@ impl Allocator {
 
     /// The attempts that hold containers, in the order in which they were made.
     pub fn holders(&self) -> Vec<AttemptKey> {
-        let mut keys: Vec<AttemptKey> = self.attempts.values().copied().collect();
+        let mut keys: Vec<AttemptKey> = self.attempts.values().map(|&(key, _)| key).collect();
         keys.sort_unstable();
         keys
     }
@@ -182,6 +182,7 @@ impl Allocator {
                 key.is_none()
             });
         }
+        self.maps.count_removed(ledger, layout);
         for container in unused {
             cx.request.releases.push(container.id);
             self.touch(Class::of(container));
@@ -221,8 +222,9 @@ impl Allocator {
             }
             _ => None,
         }?;
-        self.cancel(key, ledger, layout);
-        self.attempts.insert(container.id.number, key);
+        self.cancel(key, ledger);
+        self.attempts.insert(container.id.number, (key, class.kind()));
+        ledger.prefetch(key);
         self.holding[class.kind() as usize] += 1;
         Some(key)
     }

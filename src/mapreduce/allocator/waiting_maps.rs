@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::hardware::Topology;
 use crate::mapreduce::layout::Layout;
-use crate::mapreduce::ledger::AttemptKey;
+use crate::mapreduce::ledger::{AttemptKey, Ledger};
 use crate::yarn::Place;
 
 /// An attempt stands in the line of each of its hosts and racks. One that is taken stays in its other lines, and is
@@ -16,6 +16,8 @@ pub(super) struct WaitingMaps {
     is_waiting: Vec<bool>,
     all: VecDeque<AttemptKey>,
     count: u32,
+    /// Attempts that their lines still count.
+    removed: Vec<AttemptKey>,
     lines: Vec<Line>,
     /// For each node, then each rack, its line counted from 1, or 0. Empty until a map has a host.
     line_numbers: Vec<u32>,
@@ -55,12 +57,22 @@ impl WaitingMaps {
         });
     }
 
-    pub fn remove(&mut self, key: AttemptKey, map: u32, layout: &Layout) {
+    pub fn remove(&mut self, key: AttemptKey) {
         self.is_waiting[key.index()] = false;
         self.count -= 1;
-        for_places_of(map, layout, |place| {
-            self.line_at(place).into_iter().for_each(|line| self.change(line).count -= 1)
-        });
+        self.removed.push(key);
+    }
+
+    /// Takes the removed attempts off the counts of their lines. Many at once lets their reads from memory overlap.
+    pub fn count_removed(&mut self, ledger: &Ledger, layout: &Layout) {
+        self.removed.iter().for_each(|&key| layout.hosts.prefetch(ledger[key].task));
+        let mut removed = std::mem::take(&mut self.removed);
+        for key in removed.drain(..) {
+            for_places_of(ledger[key].task, layout, |place| {
+                self.line_at(place).into_iter().for_each(|line| self.change(line).count -= 1);
+            });
+        }
+        self.removed = removed;
     }
 
     /// The attempt that has waited longest for this place.
@@ -70,8 +82,9 @@ impl WaitingMaps {
             return self.all.front().copied();
         }
         let line = self.line_at(place).map(|number| &mut self.lines[number]).filter(|line| line.count > 0)?;
-        line.front += line.keys[line.front as usize..].iter().position(|key| self.is_waiting[key.index()])? as u32;
-        Some(line.keys[line.front as usize])
+        line.front +=
+            line.keys[line.front as usize..].iter().take_while(|key| !self.is_waiting[key.index()]).count() as u32;
+        line.keys.get(line.front as usize).copied()
     }
 
     /// Oldest first.

@@ -129,7 +129,7 @@ impl Master {
                 self.orders.push(Order::StopInline(key));
                 self.replace(cx, key, urgent);
             }
-            (_, Mode::Yarn) => self.allocator.cancel(key, &self.ledger, &self.layout),
+            (_, Mode::Yarn) => self.allocator.cancel(key, &self.ledger),
             _ => {}
         }
     }

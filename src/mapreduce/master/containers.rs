@@ -65,7 +65,7 @@ impl ApplicationMaster for Master {
     }
 
     fn on_start_failed(&mut self, cx: &mut MasterContext, container: ContainerId) {
-        if let Some(key) = self.allocator.container_ended(container.number, &self.ledger, &self.layout) {
+        if let Some(key) = self.allocator.container_ended(container.number, &self.layout) {
             cx.request.releases.push(container);
             let cause =
                 format!("Container launch failed for {container} : cannot connect to {}", self.ledger[key].node);
@@ -122,7 +122,7 @@ impl Master {
     }
 
     fn container_ended(&mut self, cx: &mut MasterContext, container: ContainerId, exit: Exit) {
-        let Some(key) = self.allocator.container_ended(container.number, &self.ledger, &self.layout) else { return };
+        let Some(key) = self.allocator.container_ended(container.number, &self.layout) else { return };
         if exit == Exit::Succeeded || self.ledger[key].state != AttemptState::Running {
             return;
         }

@@ -1,11 +1,11 @@
 //! What tasks tell their application master. Models `TaskUmbilicalProtocol` and `TaskHeartbeatHandler`.
 
 use super::{Master, Stage};
-use crate::engine::Time;
+use crate::engine::{Time, prefetch};
 use crate::journal::{Detector, Record};
 use crate::mapreduce::ledger::AttemptKey;
 use crate::mapreduce::outputs::OutputState;
-use crate::terms::{AttemptId, AttemptState, Mode, TaskKind};
+use crate::terms::{AttemptId, AttemptState, Mode, TaskId, TaskKind};
 use crate::yarn::MasterContext;
 
 /// The answer to a task that asks to commit.
@@ -21,6 +21,12 @@ pub(crate) enum Permission {
 impl Master {
     pub fn attempt_id(&self, key: AttemptKey) -> AttemptId {
         self.ledger.id(key)
+    }
+
+    /// A hint to the processor's cache that this attempt is about to finish.
+    pub fn prefetch(&self, key: AttemptKey, task: TaskId) {
+        self.ledger.prefetch(key);
+        prefetch(self.ledger.task(task.kind, task.index));
     }
 
     pub fn is_running(&self, key: AttemptKey) -> bool {
