@@ -8,7 +8,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::arguments::{SimulationOptions, scenario_file};
-use super::simulate::{catch_interrupts, write_junit};
+use super::simulate::{catch_interrupts, check_junit, write_junit};
 use super::{Exit, print, tell};
 use crate::lab::RunError;
 use crate::lab::explore::{Explored, Failure, Schedules, Search, explore_into};
@@ -38,6 +38,7 @@ pub(super) fn explore(command: &ExploreOptions, registry: Registry) -> Result<Ex
     let (folder, load) = (options.folder(&name), options.changes.load_options(registry)?);
     let load = LoadOptions { output_dir: RunFolder::output_dir(&folder), ignore_own_outputs: true, ..load };
     let scenario = Scenario::load(&Source::read(&path)?, &load)?;
+    options.junit.as_deref().map_or(Ok(()), check_junit)?;
     if !options.quiet {
         scenario.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     }

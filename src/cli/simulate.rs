@@ -47,6 +47,7 @@ fn simulate(name: &str, source: &Source, load: LoadOptions, options: &Simulation
         tell(format_args!("note: the events of {} tasks take gigabytes; --detail jobs is far faster", size.tasks));
     }
 
+    options.junit.as_deref().map_or(Ok(()), check_junit)?;
     let interrupt = catch_interrupts()?;
     let run = RunOptions { folder, detail, threads: options.threads(), play_idle: options.play_idle, interrupt };
     let finished = if options.quiet {
@@ -78,6 +79,16 @@ pub(super) fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal, interrupt.clone())?;
     }
     Ok(interrupt)
+}
+
+/// Only an earlier JUnit report, or an empty file, is replaced.
+pub(super) fn check_junit(path: &Path) -> Result<(), InputError> {
+    let is_report = |text: String| text.is_empty() || text.contains("<testsuite");
+    if path.is_file() && !fs::read_to_string(path).is_ok_and(is_report) {
+        let cause = "this file exists, and is not a JUnit report";
+        return Err(InputError::new(Origin::file(path, 0), cause, "choose another --junit, or remove the file"));
+    }
+    Ok(())
 }
 
 pub(super) fn write_junit(path: &Path, name: &str, judgements: &[Judgement]) -> Result<(), InputError> {

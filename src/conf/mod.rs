@@ -14,6 +14,7 @@ pub use error::{InputError, Origin};
 pub use key::{Key, KeyInfo};
 pub use properties::Conf;
 pub use standing::Standing;
+pub(crate) use text::nearest;
 pub use text::{Lines, read_text, suggest};
 pub use value::{Bytes, Value};
 pub use xml::parse_xml;

@@ -56,7 +56,7 @@ pub fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> St
 }
 
 /// The choice that is the fewest slips of the finger away, and no more than `slips`.
-pub(super) fn nearest<'a>(word: &str, slips: usize, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(word: &str, slips: usize, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     choices
         .filter(|choice| choice.len().abs_diff(word.len()) <= slips)

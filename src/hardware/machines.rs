@@ -207,8 +207,8 @@ impl<T> Machines<T> {
         }
     }
 
-    /// From now on, transfers that cross `link` share a `factor`th of the speed of its slower end.
-    pub fn slow_link(&mut self, link: [End; 2], factor: f64) -> ServerId {
+    /// From now on, transfers that cross `link`, and the rest of those under way, share a `factor`th of the speed of its slower end.
+    pub fn slow_link(&mut self, now: Time, link: [End; 2], factor: f64) -> ServerId {
         let speed = |end| match end {
             End::Node(node) => self.topology.node(node).network,
             End::Rack(_) | End::Manager => self.topology.rack_uplink(),
@@ -216,6 +216,17 @@ impl<T> Machines<T> {
         let server = ServerId(self.servers.len() as u32);
         self.servers.push(Server::new(speed(link[0]).min(speed(link[1])) / factor, 1));
         self.slow_links.push((link, server));
+        let crosses = |hop: &&[Share]| {
+            let ends = self.node_of(hop[0].server, Part::Out).zip(self.node_of(hop[1].server, Part::In));
+            ends.is_some_and(|(from, to)| End::joins(link, End::Node(from), End::Node(to), &self.topology))
+        };
+        let crossing =
+            self.works.iter().filter_map(|(id, work)| Some((id, work.shares.windows(2).find(crosses)?[0].amount)));
+        for (id, amount) in crossing.collect::<Vec<_>>() {
+            let rest = f64::from(amount) * (1.0 - self.progress(now, id));
+            let goal = self.servers[server.index()].add(now, rest);
+            self.works[id].shares.push(Share { server, amount, goal });
+        }
         server
     }
 
@@ -224,6 +235,12 @@ impl<T> Machines<T> {
         self.slow_links.retain(|&(_, other)| other != server);
         self.servers[server.index()].set_speed(now, 1e18, 1);
         self.reset_timer(server, timer);
+    }
+
+    /// The machine whose `part` a server is, if it is one.
+    fn node_of(&self, server: ServerId, part: Part) -> Option<NodeId> {
+        Some(NodeId(server.0 / Part::COUNT))
+            .filter(|&node| node.index() < self.topology.node_count() && part.of(node) == server)
     }
 
     /// A work waits for one share at a time, and looks at the others when that has ended.

@@ -8,7 +8,7 @@ use slotmap::{SlotMap, new_key_type};
 use super::placement::{self, Replicas};
 use crate::conf::keys::cluster;
 use crate::conf::{Conf, InputError};
-use crate::engine::{Stream, Time};
+use crate::engine::{Stream, Time, prefetch};
 use crate::hardware::{Links, Topology};
 use crate::terms::NodeId;
 
@@ -120,6 +120,12 @@ impl NameNode {
     pub fn replicas(&self, block: BlockId) -> impl Iterator<Item = NodeId> {
         let nodes = self.files.get(block.file).map_or(&[][..], |file| file.replicas_of(block.index));
         nodes.iter().copied().filter(|&node| node != NOWHERE)
+    }
+
+    pub fn prefetch(&self, block: BlockId) {
+        let first =
+            self.files.get(block.file).and_then(|file| file.replicas.get(block.index as usize * file.replication));
+        first.into_iter().for_each(prefetch);
     }
 
     /// The replicas that a client is told of.

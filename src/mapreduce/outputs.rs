@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::engine::Time;
+use crate::engine::{Time, prefetch};
 use crate::terms::NodeId;
 
 /// Hadoop's map completion events. There is one list for the job; a reducer keeps a cursor into it.
@@ -82,6 +82,10 @@ impl MapOutputs {
 
     pub fn latest_of(&self, map: u32) -> Option<u32> {
         self.latest[map as usize]
+    }
+
+    pub fn prefetch(&self, map: u32) {
+        self.latest.get(map as usize).into_iter().for_each(prefetch);
     }
 
     pub fn irregular_in(&self, places: Range<u32>) -> impl Iterator<Item = u32> {

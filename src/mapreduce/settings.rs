@@ -67,6 +67,8 @@ pub struct JobSettings {
 pub struct TaskSettings {
     /// The container that is asked for, before rounding.
     pub size: Resource,
+    /// Its `memory.mb` as written, which is all that the uber decision looks at.
+    pub(crate) stated_memory_mb: i64,
     pub(crate) max_attempts: u32,
     pub(crate) failures_percent: u32,
     pub(crate) speculative: bool,
@@ -77,7 +79,7 @@ pub struct TaskSettings {
 impl JobSettings {
     pub fn read(conf: &Conf) -> Result<JobSettings, InputError> {
         let block_size = conf.get_positive(&cluster::BLOCK_SIZE)?.0;
-        let timeout = conf.get(&job::TASK_TIMEOUT)?;
+        let (task_timeout, progress_interval) = timeout_and_interval(conf)?;
         Ok(JobSettings {
             runner: runner(conf)?,
             queue: conf.get(&job::QUEUE)?.trim().into(),
@@ -85,6 +87,7 @@ impl JobSettings {
             master: Resource::new(conf.get_positive(&job::AM_MEMORY_MB)?, conf.get_positive(&job::AM_VCORES)?),
             map: TaskSettings {
                 size: task_size(conf, &job::MAP_MEMORY_MB, &job::MAP_JAVA_OPTS, &job::MAP_VCORES)?,
+                stated_memory_mb: conf.get(&job::MAP_MEMORY_MB)?,
                 max_attempts: conf.get_positive(&job::MAP_MAX_ATTEMPTS)?,
                 failures_percent: conf.get(&job::MAP_FAILURES_PERCENT)?,
                 speculative: conf.get(&job::MAP_SPECULATIVE)?,
@@ -93,6 +96,7 @@ impl JobSettings {
             },
             reduce: TaskSettings {
                 size: task_size(conf, &job::REDUCE_MEMORY_MB, &job::REDUCE_JAVA_OPTS, &job::REDUCE_VCORES)?,
+                stated_memory_mb: conf.get(&job::REDUCE_MEMORY_MB)?,
                 max_attempts: conf.get_positive(&job::REDUCE_MAX_ATTEMPTS)?,
                 failures_percent: conf.get(&job::REDUCE_FAILURES_PERCENT)?,
                 speculative: conf.get(&job::REDUCE_SPECULATIVE)?,
@@ -125,9 +129,9 @@ impl JobSettings {
             retry_elsewhere: conf.get(&job::RETRY_ELSEWHERE)?,
             node_max_failures: conf.get(&job::BLACKLISTING)?.then_some(conf.get(&job::NODE_MAX_FAILURES)?),
             blacklist_ignore_percent: conf.get(&job::BLACKLIST_IGNORE_PERCENT)?,
-            task_timeout: if timeout == Time::ZERO { Time::NEVER } else { timeout },
+            task_timeout,
             timeout_check: conf.get_positive(&job::TIMEOUT_CHECK)?,
-            progress_interval: progress_interval(conf, timeout)?,
+            progress_interval,
             speculative_minimum: conf.get(&job::SPECULATIVE_MINIMUM)?,
             speculative_share_of_all: conf.get(&job::SPECULATIVE_SHARE_OF_ALL)?,
             speculative_share_of_running: conf.get(&job::SPECULATIVE_SHARE_OF_RUNNING)?,
@@ -191,9 +195,12 @@ fn priority(conf: &Conf) -> Result<Option<i32>, InputError> {
     })
 }
 
-fn progress_interval(conf: &Conf, timeout: Time) -> Result<Time, InputError> {
-    let from_timeout = if timeout == Time::ZERO { 60_000 } else { timeout.millis() / 100 };
-    Ok(conf.get(&job::PROGRESS_INTERVAL)?.unwrap_or(Time::from_millis(from_timeout)).max(Time::from_millis(1)))
+/// Reports come every 1% of the timeout unless their interval is set, and the timeout is at least two of them.
+fn timeout_and_interval(conf: &Conf) -> Result<(Time, Time), InputError> {
+    let timeout = u64::try_from(conf.get(&job::TASK_TIMEOUT)?).ok().filter(|&millis| millis > 0);
+    let share = Time::from_millis(timeout.map_or(60_000, |millis| millis / 100));
+    let interval = conf.get(&job::PROGRESS_INTERVAL)?.unwrap_or(share).max(Time::from_millis(1));
+    Ok((timeout.map_or(Time::NEVER, Time::from_millis).max(interval * 2), interval))
 }
 
 fn positive(limit: i32) -> Option<u32> {

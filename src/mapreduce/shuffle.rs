@@ -48,6 +48,13 @@ impl Fetch {
         listed.iter().copied().chain(range.filter(move |place| except.binary_search(place).is_err()))
     }
 
+    pub fn includes(&self, place: u32) -> bool {
+        match &self.wanted {
+            Wanted::Each(places) => places.contains(&place),
+            Wanted::Range(batch) => batch.places.contains(&place) && batch.except.binary_search(&place).is_err(),
+        }
+    }
+
     pub fn outputs(&self) -> u32 {
         match &self.wanted {
             Wanted::Each(places) => places.len() as u32,
@@ -236,7 +243,7 @@ impl Shuffle {
         let is_widespread = failing >= maps.min(5) || failing == maps - self.maps_done;
         let worked = (self.last_success - self.began).max(outputs.longest_map);
         let is_behind = 2 * self.maps_done < maps || (now - self.last_success) * 2 >= worked;
-        is_widespread && self.failure_count >= self.maps_done && is_behind
+        is_widespread && self.failure_count > self.maps_done && is_behind
     }
 
     /// Handles one entry by itself: if its map is still lacking, that map's latest output is wanted.

@@ -17,11 +17,12 @@ pub(super) fn reasons_against(layout: &Layout) -> Vec<String> {
         }
     };
     let kind = if layout.reduces == 0 { TaskKind::Map } else { TaskKind::Reduce };
-    let task = settings.map.size.max(settings.of(kind).size);
+    let vcores = settings.map.size.vcores.max(settings.of(kind).size.vcores);
+    let memory_mb = settings.map.stated_memory_mb.max(settings.of(kind).stated_memory_mb).max(0);
     check("too many maps", layout.maps.into(), settings.uber_max_maps.into(), job::UBER_MAX_MAPS.name());
     check("too many reduces", layout.reduces.into(), settings.uber_max_reduces.into(), job::UBER_MAX_REDUCES.name());
     check("too much input", layout.input_bytes, settings.uber_max_bytes, job::UBER_MAX_BYTES.name());
-    check("too much CPU", task.vcores as u64, settings.master.vcores as u64, job::AM_VCORES.name());
-    check("too much RAM", task.memory_mb as u64, settings.master.memory_mb as u64, job::AM_MEMORY_MB.name());
+    check("too much CPU", vcores as u64, settings.master.vcores as u64, job::AM_VCORES.name());
+    check("too much RAM", memory_mb as u64, settings.master.memory_mb as u64, job::AM_MEMORY_MB.name());
     reasons
 }

@@ -9,7 +9,8 @@ use super::document::Node;
 use super::names::Names;
 use super::read::Read;
 use super::units::Unit;
-use crate::terms::{JobState, Verdict};
+use crate::conf::nearest;
+use crate::terms::{Counter, JobState, Verdict};
 
 /// One thing that should be true of a run.
 #[derive(Clone, Debug, PartialEq)]
@@ -135,7 +136,15 @@ pub(super) fn read(table: &Node, names: &Names) -> Read<Expectation> {
             let reference = subject.choice(&[("fault-free", Reference::FaultFree), ("local", Reference::Local)])?;
             (Check::SameAs { reference, compare }, &["compare"])
         }
-        "counter" => (Check::Counter { name: written.trim().to_owned(), bounds: bounds(table, Unit::Size)? }, BOUNDS),
+        "counter" => {
+            // A counter that no job has counts as 0, so a slip would pass a `max`.
+            let name = written.trim();
+            if let Some(meant) = nearest(name, 1, Counter::names()).filter(|&meant| meant != name) {
+                let remedy = format!("did you mean `{meant}`? For a counter of your own, write GROUP/{name}");
+                return Err(subject.error(format!("Hadoop has no counter `{name}`"), remedy));
+            }
+            (Check::Counter { name: name.to_owned(), bounds: bounds(table, Unit::Size)? }, BOUNDS)
+        }
         "metric" => {
             let metric =
                 written.parse().map_err(|remedy| subject.error(format!("unknown metric `{written}`"), remedy))?;

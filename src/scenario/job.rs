@@ -24,6 +24,9 @@ pub(super) const COMMON_KEYS: &[&str] =
 const JOB_KEYS: &[&str] = &["count", "every", "submit_at", "after", "reduces", "input_size"];
 const REAL_KEYS: &[&str] = &["program", "input", "output", "mapper", "reducer", "files", "args"];
 
+/// Seconds. A heavy tail would otherwise put an arrival beyond any run.
+const LONGEST_GAP: f64 = 366.0 * 86_400.0;
+
 /// The properties that every job starts from, and those of `-D`, which have the last word.
 pub(super) struct Layers<'a> {
     pub cluster: &'a Conf,
@@ -203,10 +206,10 @@ impl JobEntry {
 
     pub fn jobs(&self, seed: u64) -> impl Iterator<Item = JobSpec> {
         let mut gaps = Stream::new(seed, "job arrivals", Stream::entity(&self.name));
-        let mut seconds = self.submit_at.sample(&mut gaps);
+        let mut seconds = self.submit_at.sample(&mut gaps).min(LONGEST_GAP);
         Names::of(&self.name, self.count).enumerate().map(move |(index, name)| {
             let at = Time::from_secs_f64(seconds);
-            seconds += self.every.sample(&mut gaps);
+            seconds += self.every.sample(&mut gaps).min(LONGEST_GAP);
             let workload = match &self.work {
                 Work::Modelled(shape) => Workload::Modelled(Arc::new(shape.draw(seed, &name))),
                 Work::Real(plans) => plans[index].clone(),

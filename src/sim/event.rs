@@ -59,6 +59,8 @@ pub(super) enum Step {
     Launched,
     /// A phase that asked nothing of the hardware is over.
     Worked,
+    /// A map looks again for a replica of its input.
+    Read,
     Poll,
     Commit,
     Fail,

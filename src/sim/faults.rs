@@ -43,6 +43,18 @@ impl Faults {
             })
     }
 
+    /// The maps, of any job, whose being fetched would set something off.
+    pub fn maps_awaiting_a_fetch(&self) -> impl Iterator<Item = u32> {
+        let of_faults = self.watching.iter().filter_map(|&fault| match &self.get(fault).trigger {
+            Trigger::When { condition, .. } => Some(condition),
+            _ => None,
+        });
+        of_faults.chain(self.cue.as_ref().map(|(_, condition)| condition)).filter_map(|condition| match *condition {
+            Condition::Event { event: TaskEvent::Fetched, task: (TaskKind::Map, map) } => Some(map),
+            _ => None,
+        })
+    }
+
     pub fn unfired(&self) -> Vec<usize> {
         (0..self.all.len()).filter(|&fault| !self.all[fault].has_struck).collect()
     }

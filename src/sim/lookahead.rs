@@ -1,10 +1,12 @@
 //! Fetches the data of coming events into the cache while the present one is played. It changes nothing in the run.
 //!
-//! On thousands of nodes each event touches memory that is long out of the cache, through a chain of pointers. One link
-//! of each chain is fetched at each of the four events before it.
+//! On thousands of nodes each event touches memory that is long out of the cache, through a chain of pointers. The
+//! links of each chain are fetched one by one as its event draws near.
 
 use super::World;
 use super::event::{Event, Owner, ProcessKey, Step};
+use crate::engine::prefetch;
+use crate::hdfs::BlockId;
 
 /// Smaller clusters fit in the cache.
 const FEWEST_NODES: usize = 500;
@@ -14,34 +16,51 @@ impl World {
         if self.nodes.len() < FEWEST_NODES {
             return;
         }
-        for (distance, event) in self.timers.upcoming::<4>().into_iter().enumerate() {
-            match (distance, event) {
-                (3, Some(Event::Server(server))) => self.machines.prefetch_server(server),
-                (2, Some(Event::Server(server))) => self.machines.prefetch_shares(server),
-                (1, Some(Event::Server(server))) => self.machines.prefetch_work(server),
-                (0, Some(Event::Server(server))) => {
-                    if let Some(&Owner::Process(key) | &Owner::Copier(key, _)) =
-                        self.machines.prefetch_rest_of_work(server)
-                    {
-                        self.processes.prefetch(key);
-                    }
+        let [soon, _, near, later, _, far] = self.timers.upcoming();
+        match far {
+            Some(Event::Server(server)) => self.machines.prefetch_server(server),
+            Some(Event::Process(key, _)) => self.processes.prefetch(key),
+            _ => {}
+        }
+        match later {
+            Some(Event::Server(server)) => self.machines.prefetch_shares(server),
+            Some(Event::Process(key, step)) => _ = self.prefetch_for_step(key, step),
+            _ => {}
+        }
+        if let Some(Event::Server(server)) = near {
+            self.machines.prefetch_work(server);
+        }
+        match soon {
+            Some(Event::Server(server)) => {
+                if let Some(&Owner::Process(key) | &Owner::Copier(key, _)) = self.machines.prefetch_rest_of_work(server)
+                {
+                    self.processes.prefetch(key);
                 }
-                (3, Some(Event::Process(key, _))) => self.processes.prefetch(key),
-                (1, Some(Event::Process(key, step))) => _ = self.prepare_step(key, step),
-                _ => {}
             }
+            Some(Event::Process(key, Step::Commit)) => {
+                if let Some(process) = self.processes.get(key) {
+                    self.nodes[process.node.index()].manager.prefetch();
+                    self.rm.cluster().node(process.node).containers().for_each(prefetch);
+                }
+            }
+            _ => {}
         }
     }
 
-    fn prepare_step(&self, key: ProcessKey, step: Step) -> Option<()> {
+    fn prefetch_for_step(&self, key: ProcessKey, step: Step) -> Option<()> {
         let process = self.processes.get(key)?;
+        let (task, application) = (process.task()?, self.apps.get(process.app)?);
         match step {
-            Step::Launched => self.machines.prefetch_node(process.node),
+            Step::Launched => {
+                self.machines.prefetch_node(process.node);
+                // A map usually reads the block of its own number.
+                self.name_node.prefetch(BlockId { file: application.job()?.input?, index: task.attempt.task.index });
+            }
             Step::Report => self.machines.prefetch_progress(process.work?),
             Step::Commit => {
-                let task = process.task()?;
-                self.nodes[process.node.index()].manager.prefetch();
-                self.apps.get(process.app)?.mapreduce()?.prefetch(task.key, task.attempt.task);
+                prefetch(&self.nodes[process.node.index()]);
+                prefetch(self.rm.cluster().node(process.node));
+                application.mapreduce()?.prefetch(task.key, task.attempt.task);
             }
             _ => {}
         }

@@ -1,12 +1,16 @@
 //! A map's reading of its input. Models `DFSInputStream`.
 
 use super::World;
-use super::event::ProcessKey;
+use super::event::{Event, ProcessKey, Step};
 use super::tasks::Contact;
+use crate::engine::Time;
 use crate::hardware::Load;
 use crate::hdfs::BlockId;
 use crate::journal::Phase;
 use crate::terms::Exit;
+
+/// Milliseconds before each new look for a block: the means of Hadoop's three random waits.
+const WAITS_FOR_A_BLOCK: [u64; 3] = [1500, 6000, 10_500];
 
 impl World {
     /// Reads each block from its nearest replica while the map computes and writes.
@@ -25,6 +29,10 @@ impl World {
             read += bytes;
         });
         if let Some(block) = missing {
+            if let Some(&wait) = WAITS_FOR_A_BLOCK.get(usize::from(task.misses)) {
+                task.misses += 1;
+                return self.timers.set(self.now + Time::from_millis(wait), Event::Process(key, Step::Read));
+            }
             let hosts: Vec<String> = self.name_node.replicas(block).map(|node| node.to_string()).collect();
             let cause = format!(
                 "BlockMissingException: Could not obtain block {} of the input. No live nodes contain current block: \
@@ -36,6 +44,7 @@ impl World {
         }
         let effort = job.tasks.map_effort(map, task.counted(), layout);
         self.begin_phase(key, Phase::Map, effort, load, read as f64 / self.topology.node(node).disk);
+        self.keep_reporting(key);
     }
 
     /// Has a map that can no longer reach its replica read the rest of its input from another.

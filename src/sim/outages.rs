@@ -41,7 +41,7 @@ impl fmt::Display for Damage {
 impl World {
     pub(super) fn begin_outage(&mut self, fault: u32, damage: Damage, lasts: Option<Time>) {
         let slow_link = match damage {
-            Damage::Link(ends, LinkHarm::Slow(factor)) => Some(self.machines.slow_link(ends, factor)),
+            Damage::Link(ends, LinkHarm::Slow(factor)) => Some(self.machines.slow_link(self.now, ends, factor)),
             _ => None,
         };
         let outage = self.faults.outages.insert(Outage { fault, damage, slow_link });

@@ -94,6 +94,7 @@ impl World {
         task.reducer =
             Some(Box::new(Reducer { shuffle, maps, copiers: SmallVec::new(), fetched: 0.0, inputs: Vec::new() }));
         self.enter_phase(key, Phase::Shuffle);
+        self.keep_reporting(key);
         self.poll_outputs(key);
     }
 
@@ -197,13 +198,10 @@ impl World {
             maps: news.iter().copied().map(writer).collect(),
         });
         if job.is_watched {
-            let maps: Vec<u32> = fetch.places().map(|place| outputs.get(place).map).collect();
-            for map in maps {
-                self.notice_event(
-                    self.processes[key].app,
-                    TaskEvent::Fetched,
-                    attempt.task.job.task(TaskKind::Map, map),
-                );
+            let is_among = |&map: &u32| outputs.latest_of(map).is_some_and(|place| fetch.includes(place));
+            for map in self.faults.maps_awaiting_a_fetch().filter(is_among).collect::<Vec<_>>() {
+                let map = attempt.task.job.task(TaskKind::Map, map);
+                self.notice_event(self.processes[key].app, TaskEvent::Fetched, map);
             }
         }
         self.fetch_more(key);

@@ -31,6 +31,8 @@ pub(super) struct Task {
     pub head_start: f32,
     /// The node that a map reads from: the last one, if its split has several blocks.
     pub source: NodeId,
+    /// How often it has found no replica to read.
+    pub misses: u8,
     pub is_hung: bool,
     pub is_silent: bool,
     pub report_is_due: bool,
@@ -104,6 +106,7 @@ impl World {
             slowdown: 1.0,
             head_start: 0.0,
             source: node,
+            misses: 0,
             is_hung: false,
             is_silent: false,
             report_is_due: false,
@@ -128,6 +131,7 @@ impl World {
             (_, Contact::Gone) | (Step::Fail, Contact::Cut) => self.end_process(key, Some(Exit::Failed)),
             (_, Contact::Cut) => self.processes[key].stalled = Some(step),
             (Step::Launched, _) => self.begin_work(key),
+            (Step::Read, _) => self.run_map(key),
             (Step::Poll, _) => self.poll_outputs(key),
             (Step::Commit, _) => self.commit_task(key),
             (_, _) => self.report_failure(key),
@@ -176,7 +180,6 @@ impl World {
             TaskKind::Map => {}
             TaskKind::Reduce => self.begin_shuffle(key),
         }
-        self.keep_reporting(key);
     }
 
     /// A task that uses more than its container has is killed at the NodeManager's next look.

@@ -70,6 +70,13 @@ counters! {
     }
 }
 
+impl Counter {
+    /// Hadoop's names of them all.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        KNOWN.iter().map(|known| known.name)
+    }
+}
+
 /// One counter as users see it: `group` and `name` in files, `title` and `label` on the console.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CounterValue<'a> {

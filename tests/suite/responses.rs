@@ -196,3 +196,37 @@ fn a_master_that_has_ended_its_job_is_not_killed_and_replaced() {
     assert!(first.am_attempts == 2 && first.diagnostics.contains("Preventing multiple commit"));
     assert_eq!(run.outcome.verdict, Verdict::Succeeded);
 }
+
+/// node1 holds the master, and node2 is not given up for an hour.
+fn crash_after_the_maps(more: &str) -> Run {
+    play(&format!(
+        "[cluster]\nnodes = [{{ count = 1, memory = '8GiB' }}, {{ count = 2, memory = '4GiB' }}]
+        [conf]\n'yarn.app.mapreduce.am.resource.mb' = 8192\n'mapreduce.job.reduce.slowstart.completedmaps' = 1
+        'mapreduce.map.speculative' = false\n'yarn.nm.liveness-monitor.expiry-interval-ms' = 3600000
+        [[job]]\nname = 'a'\nmap_time = '5s'\nreduces = 1\nreduce_time = '1s'\n{more}
+        [[fault]]\nkind = 'crash-node'\nnode = 'node2'\nwhen = {{ job = 'a', maps_done = 1.0 }}"
+    ))
+}
+
+#[test]
+fn a_reducer_that_gives_up_still_reports_what_it_could_not_fetch() {
+    let run = crash_after_the_maps("maps = 1\n[[fault]]\nkind = 'stop-node'\nnode = 'node3'\nat = '0s'\nfor = '8s'");
+    assert_eq!([Map, Reduce].map(|kind| run.attempts_in(kind, Failed).len()), [1, 3]);
+    assert_eq!(run.outcome.verdict, Verdict::Succeeded);
+}
+
+#[test]
+fn a_reducer_with_half_of_its_input_backs_off_before_it_blames_itself() {
+    let run = crash_after_the_maps("maps = 4");
+    let first_failure = run.detected(Detector::Reducer, "failed to fetch").unwrap();
+    assert!(run.attempts(Reduce)[0].finish.unwrap().secs() > first_failure + 10.0);
+    assert_eq!(run.outcome.verdict, Verdict::Succeeded);
+}
+
+#[test]
+fn a_slow_link_slows_a_transfer_that_is_under_way() {
+    let job = "[[cluster.nodes]]\ncount = 2\n[[job]]\nname = 'a'\nmaps = 2\nmap_time = '1s'\nshuffle_size = '20GB'\nreduce_time = '1s'";
+    let slowed =
+        play(&format!("{job}\n[[fault]]\nkind = 'slow-link'\nbetween = ['node1', 'node2']\nfactor = 10\nat = '80s'"));
+    assert!(slowed.turnaround("a") > play(job).turnaround("a") + 300.0);
+}

@@ -99,7 +99,7 @@ keys! {
     /// The blacklist is ignored once it holds this percentage of the nodes; -1 means never.
     BLACKLIST_IGNORE_PERCENT: i32 = "yarn.app.mapreduce.am.job.node-blacklisting.ignore-threshold-node-percent", "33";
     /// Milliseconds without progress after which an attempt fails; 0 means never.
-    TASK_TIMEOUT: Time = "mapreduce.task.timeout", "600000", old ["mapred.task.timeout"];
+    TASK_TIMEOUT: i64 = "mapreduce.task.timeout", "600000", old ["mapred.task.timeout"];
     /// Milliseconds between checks for attempts that have timed out.
     TIMEOUT_CHECK: Time = "mapreduce.task.timeout.check-interval-ms", "30000";
     /// Milliseconds between a task's progress reports; 1% of the task timeout unless set.

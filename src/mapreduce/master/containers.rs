@@ -75,6 +75,8 @@ impl ApplicationMaster for Master {
 
     fn on_container_stopped(&mut self, cx: &mut MasterContext, container: ContainerId) {
         if let Some((key, urgent)) = self.stopping.remove(&container.number) {
+            // No exit will be reported of a container that was never started, or whose node was out of reach.
+            cx.request.releases.push(container);
             self.replace(cx, key, urgent);
         }
     }

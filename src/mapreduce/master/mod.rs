@@ -14,6 +14,7 @@ use super::layout::Layout;
 use super::ledger::{Attempt, AttemptKey, Ledger, TaskState};
 use super::outputs::{MapOutputs, OutputState};
 use super::speculator::Speculator;
+use crate::conf::keys::job;
 use crate::engine::Time;
 use crate::journal::{Journal, Record};
 use crate::terms::{AttemptState, ContainerId, Counter, Counters, FastMap, JobState, Mode, NodeId, Resource, TaskKind};
@@ -162,7 +163,12 @@ impl Master {
     pub fn describe_wait(&self) -> String {
         let running = self.ledger.keys().find(|&key| self.ledger[key].state == AttemptState::Running);
         let attempt = running.map(|key| format!("{} on {}", self.ledger.id(key), self.ledger[key].node));
-        self.allocator.describe_wait(&self.layout).or(attempt).unwrap_or_else(|| "headroom for its reducers".to_owned())
+        self.allocator.describe_wait(&self.layout).or(attempt).unwrap_or_else(|| {
+            match self.layout.settings.slow_start {
+                share if share > 1.0 => format!("more maps than it has ({} = {share})", job::SLOW_START.name()),
+                _ => "headroom for its reducers".to_owned(),
+            }
+        })
     }
 
     /// The process has died. Its unfinished attempts are lost with it.

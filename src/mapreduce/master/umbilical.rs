@@ -26,6 +26,7 @@ impl Master {
     /// A hint to the processor's cache that this attempt is about to finish.
     pub fn prefetch(&self, key: AttemptKey, task: TaskId) {
         self.ledger.prefetch(key);
+        self.outputs.prefetch(task.index);
         prefetch(self.ledger.task(task.kind, task.index));
     }
 
