@@ -81,7 +81,7 @@ impl MapOutputs {
     }
 
     pub fn latest_of(&self, map: u32) -> Option<u32> {
-        self.latest[map as usize]
+        *self.latest.get(map as usize)?
     }
 
     pub fn prefetch(&self, map: u32) {
