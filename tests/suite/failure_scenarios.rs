@@ -49,10 +49,11 @@ fn a_speculative_twin_repeats_a_side_effect_but_not_the_output() {
 #[test]
 fn a_cut_link_fails_a_finished_map_or_the_reducer_and_is_named() {
     let workspace = with_bundled("cut-link");
-    for (flags, kind, cause) in
-        [("", "map", "Too many fetch failures"), ("--set cluster.nodes.small.memory=3GiB", "reduce", "bailing-out")]
-    {
-        workspace.yarnlab(&format!("run cut-link --report run {flags}"), 0);
+    for (flags, code, kind, cause) in [
+        ("", 0, "map", "Too many fetch failures"),
+        ("--set cluster.nodes.small.memory=3GiB", 1, "reduce", "bailing-out"),
+    ] {
+        workspace.yarnlab(&format!("run cut-link --report run {flags}"), code);
         assert_has(&attempts(&workspace, kind, "FAILED")[0]["diagnostics"], &[cause, "link between node2 and node4"]);
         assert!(!workspace.read("run/events.jsonl").contains("node-removed"), "heartbeats go on");
     }
