@@ -80,7 +80,7 @@ keys! {
     /// Whether the values of each key come in an order drawn from the seed, to catch reducers that depend on it.
     SHUFFLE_VALUES: bool = "yarnlab.reduce.shuffle-values", "false";
     /// The real memory that holds map output in one run; the rest goes to temporary files.
-    MAP_OUTPUT_MEMORY: Bytes = "yarnlab.shuffle.memory", "1g";
+    MAP_OUTPUT_MEMORY: Bytes = "yarnlab.shuffle.memory", "640m";
 
     /// The class of the job's output keys.
     OUTPUT_KEY: Option<String> = "mapreduce.job.output.key.class", "", old ["mapred.output.key.class"];

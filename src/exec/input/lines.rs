@@ -93,6 +93,12 @@ impl LineBuffer {
         line
     }
 
+    /// Gives back all but the first `size` bytes of the line that was taken last.
+    pub fn retake(&mut self, line: Line, size: usize) -> Line {
+        self.start = line.start;
+        self.take(size, size)
+    }
+
     #[inline]
     pub fn text(&self, line: Line) -> Datum<'_> {
         Datum::leading(Class::Text, &self.bytes[line.start..], line.size)

@@ -190,7 +190,14 @@ impl LineReader {
     #[inline(always)]
     fn next_line(&mut self) -> TaskResult<Option<Line>> {
         while self.owns_next() {
-            if let Some(line) = self.buffer.take_line() {
+            if let Some(mut line) = self.buffer.take_line() {
+                // Hadoop stops skipping an overlong line at the split's end, and takes the rest for a line of its own.
+                let within = self.end.saturating_sub(self.position);
+                if (self.longest.max(1)..=line.size as u64).contains(&within)
+                    && matches!(self.source, Source::Stream(_))
+                {
+                    line = self.buffer.retake(line, within as usize);
+                }
                 self.position += line.consumed as u64;
                 return Ok(Some(line));
             }
