@@ -138,7 +138,7 @@ def shuffle(bench: Bench) -> None:
         means = []
         for pairs in (10**9, 0):
             times = []
-            for seed in range(3):
+            for seed in range(10):
                 options = ["--seed", str(seed), "-D", f"yarnlab.shuffle.exact-pairs={pairs}"]
                 bench.play(cluster(nodes) + job(maps, reduces, maps * per_map_mb), *options)
                 times += bench.job_seconds()

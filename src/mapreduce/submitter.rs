@@ -19,6 +19,8 @@ const CONF_BYTES: u64 = 250_000;
 const SPLIT_BYTES: u64 = 150;
 /// A coarse shuffle gives each reducer a fetch for about this many bytes, within these bounds.
 const BYTES_PER_RANGE: u64 = 64 << 20;
+/// Where reducers share links, a reducer's last fetch gets a small share, so a long one would delay the job.
+const BYTES_PER_CROWDED_RANGE: u64 = 8 << 20;
 const FEWEST_RANGES: u64 = 4;
 const MOST_RANGES: u64 = 64;
 
@@ -88,7 +90,9 @@ impl Submitter<'_> {
             Tasks { tuning: self.spec.tuning.clone(), body: Body::Modelled { model: Arc::clone(model), times } };
         let mut layout = self.layout(&tasks, input, maps, reduces, model.input_size);
         if u64::from(maps) * u64::from(reduces) > self.settings.exact_shuffle_pairs {
-            let ranges = (model.shuffle_size / u64::from(reduces) / BYTES_PER_RANGE).clamp(FEWEST_RANGES, MOST_RANGES);
+            let is_crowded = reduces as usize > self.topology.node_count();
+            let bytes = if is_crowded { BYTES_PER_CROWDED_RANGE } else { BYTES_PER_RANGE };
+            let ranges = (model.shuffle_size / u64::from(reduces) / bytes).clamp(FEWEST_RANGES, MOST_RANGES);
             layout.shuffle_range = maps.div_ceil(ranges as u32);
         }
         layout.typical_work = TaskKind::ALL.map(|kind| typical_work(kind, &tasks, &layout));
