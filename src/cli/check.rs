@@ -7,14 +7,15 @@ use indexmap::{IndexMap, IndexSet};
 use super::arguments::{Changes, scenario_file};
 use super::{Exit, print};
 use crate::conf::keys::scheduler::SCHEDULER;
-use crate::conf::{Conf, InputError, Standing};
+use crate::conf::{Conf, InputError, Standing, suggest};
 use crate::engine::Time;
+use crate::exec::JobDefinition;
 use crate::hardware::Topology;
 use crate::lab::{Run, RunError};
 use crate::mapreduce::{JobSettings, Workload};
 use crate::scenario::{Registry, Scenario, Source};
 use crate::terms::{Mode, Resource};
-use crate::yarn::ResourceManager;
+use crate::yarn::{ResourceManager, Submission};
 
 /// Traps are looked for with so many of the jobs' container sizes.
 const MAX_SIZES: usize = 20;
@@ -93,7 +94,44 @@ fn queues(scenario: &Scenario, plain: &JobSettings) -> Result<(String, IndexSet<
     let unread = allocations
         .filter(|_| rm.scheduler_name() != "fair")
         .map(|file| format!("{} is not read, because {} is {}", file.display(), SCHEDULER.name(), rm.scheduler_name()));
-    Ok((rm.describe(plain.master, plain.map.size).to_string(), unread.into_iter().chain(traps).collect()))
+    let tree = rm.describe(plain.master, plain.map.size).to_string();
+    let mut warnings: IndexSet<String> =
+        unread.into_iter().chain(traps).chain(stray_queues(&scenario.conf, &rm)).collect();
+    if jobs.is_empty() {
+        warnings.extend(refusal_of_a_plain_job(&scenario.conf, plain, &mut rm));
+    }
+    Ok((tree, warnings))
+}
+
+/// Capacities of queues that no `queues` property lists.
+fn stray_queues(conf: &Conf, rm: &ResourceManager) -> Vec<String> {
+    let queues = rm.queues();
+    let paths = || queues.iter().map(|queue| &*queue.path);
+    let stray = |name: &str| {
+        let path = name.strip_prefix("yarn.scheduler.capacity.")?.strip_suffix(".capacity")?;
+        let is_other_key = ["template", "accessible-node-labels"].iter().any(|part| path.contains(part));
+        let is_stray = rm.scheduler_name() == "capacity" && !is_other_key && paths().all(|known| known != path);
+        is_stray.then(|| format!("{name} has no effect, because there is no queue {path}; {}", suggest(path, paths())))
+    };
+    conf.names().filter_map(stray).collect()
+}
+
+/// Why a job that sets nothing of its own would not get to run.
+fn refusal_of_a_plain_job(conf: &Conf, plain: &JobSettings, rm: &mut ResourceManager) -> Option<String> {
+    if let Err(error) = JobDefinition::new("plain", conf.clone()).check() {
+        return Some(format!("every real job would fail: {error}"));
+    }
+    let submission = Submission {
+        app: rm.new_application(),
+        user: "hadoop".into(),
+        queue: plain.queue.clone(),
+        priority: None,
+        master: plain.master,
+        max_attempts: 1,
+        remaining_work: None,
+    };
+    let rejection = rm.submit(Time::ZERO, submission, &mut Vec::new()).err().filter(|_| plain.runner == Mode::Yarn)?;
+    Some(format!("a job that names no queue of its own would be refused: {rejection}"))
 }
 
 fn properties<'a>(confs: impl Iterator<Item = &'a Conf>) -> String {

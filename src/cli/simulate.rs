@@ -1,7 +1,7 @@
 //! `run`, `job` and `streaming`.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -69,12 +69,14 @@ fn simulate(name: &str, source: &Source, load: LoadOptions, options: &Simulation
     Ok(if run.interrupt.load(Relaxed) { Exit::Interrupted } else { exit(&scenario, &finished.summary) })
 }
 
-/// The first Ctrl-C ends the run in good order. A second one ends the process at once.
+/// Ctrl-C, a kill or a closed terminal ends the run in good order, so that no script outlives it.
 pub(super) fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
     let interrupt = Arc::new(AtomicBool::new(false));
-    let pressed = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, pressed.clone())?;
-    signal_hook::flag::register(SIGINT, pressed)?;
+    // `nohup` leaves no terminal, and must keep its effect.
+    #[cfg(unix)]
+    if io::stdin().is_terminal() || io::stderr().is_terminal() {
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, interrupt.clone())?;
+    }
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, interrupt.clone())?;
     }

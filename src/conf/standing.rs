@@ -98,6 +98,23 @@ const FEATURES: &[(&str, &[&str])] = &[
     ),
     ("a failed fetch is tried again at once", &["mapreduce.reduce.shuffle.fetch.retry.enabled=false,0"]),
     ("blocks are placed in another way", &["dfs.block.replicator.classname"]),
+    ("a resource's own bounds stand over the scheduler's", &["yarn.resource-types.<>imum-allocation"]),
+    (
+        "another policy preempts containers",
+        &["yarn.resourcemanager.scheduler.monitor.policies=\
+           org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy"],
+    ),
+    ("the queues come from a store, not from the file", &["yarn.scheduler.configuration.store.class=file"]),
+    (
+        "it says which rack a node is in; here the scenario does",
+        &["net.topology.script.file.name", "net.topology.table.file.name"],
+    ),
+    ("listed nodes are kept out of the cluster", &["yarn.resourcemanager.nodes.<>clude-path"]),
+    ("a host that times out is reported at another pace", &["mapreduce.reduce.shuffle.maxfetchfailures=10"]),
+    (
+        "other code sorts the map output",
+        &["mapreduce.job.map.output.collector.class=org.apache.hadoop.mapred.MapTask$MapOutputBuffer"],
+    ),
 ];
 
 impl Standing {

@@ -91,12 +91,16 @@ impl Reader {
             let origin = Origin::file(path, lines.at(element.range().start));
             match (element.tag_name().name(), element.attribute("href")) {
                 ("include", Some(href)) => {
-                    let included = path.with_file_name("").join(href.strip_prefix("file://").unwrap_or(href));
+                    let named = path.with_file_name("").join(href.strip_prefix("file://").unwrap_or(href));
+                    // A folder that was copied off a cluster holds the file, under a path that is no more.
+                    let beside = named.file_name().map(|name| path.with_file_name(name));
+                    let included =
+                        beside.filter(|file| !named.exists() && file.is_file() && file != path).unwrap_or(named);
                     match (included.canonicalize(), children(element, "fallback").next()) {
                         (Ok(identity), _) => self.include(&included, &identity, origin)?,
                         (Err(_), Some(fallback)) => self.visit(fallback, path, lines)?,
                         (Err(error), None) => {
-                            let remedy = "copy it beside this file and name it there, or add an <xi:fallback/>";
+                            let remedy = "copy it beside this file, or add an <xi:fallback/>";
                             return Err(InputError::new(origin, format!("cannot include {href}: {error}"), remedy));
                         }
                     }

@@ -17,8 +17,8 @@ use crate::scenario::Scenario;
 
 /// Lists the files that yarnlab wrote here, one a line.
 const MANIFEST: &str = ".yarnlab-files";
-/// Stands in that list until the jobs' files are known.
-const UNFINISHED: &str = "(unfinished)";
+/// Stands in that list, before each place where jobs write, until their files are known.
+const UNFINISHED: &str = "(unfinished) ";
 const DRAFT: &str = "summary.json.partial";
 const OUTPUT: &str = "output";
 const LOGS: &str = "logs";
@@ -35,6 +35,8 @@ pub struct RunFolder {
     path: PathBuf,
     manifest: File,
     own: Vec<&'static str>,
+    /// How the names of the jobs' outputs begin, for those that name no output of their own.
+    outputs: Vec<String>,
     /// Others' files among the outputs and logs.
     foreign: BTreeSet<String>,
 }
@@ -64,8 +66,11 @@ impl RunFolder {
         let is_new = !path.join(MANIFEST).exists();
         let (manifest, listed) = lock_manifest(path).map_err(failed)?;
         let listed: BTreeSet<&str> = listed.lines().collect();
-        let is_ours =
-            |name: &String| listed.contains(name.as_str()) || listed.contains(UNFINISHED) && JOB_FILE.is_match(name);
+        let unfinished: Vec<&str> = listed.iter().filter_map(|line| line.strip_prefix(UNFINISHED)).collect();
+        let is_ours = |name: &String| {
+            listed.contains(name.as_str())
+                || unfinished.iter().any(|place| name.starts_with(place)) && JOB_FILE.is_match(name)
+        };
         let (old, foreign): (Vec<String>, Vec<String>) = files(path).map_err(failed)?.into_iter().partition(is_ours);
 
         let written =
@@ -87,15 +92,26 @@ impl RunFolder {
             ));
         }
 
-        let mut folder = RunFolder { path: path.to_owned(), manifest, own, foreign: foreign.into_iter().collect() };
+        let outputs: Vec<String> = scenario.jobs_without_own_output().map(|job| format!("{OUTPUT}/{job}")).collect();
+        let places = outputs.iter().map(String::as_str).chain([LOGS]);
+        let places: Vec<String> = places.map(|place| format!("{UNFINISHED}{place}/")).collect();
+        let mut folder =
+            RunFolder { path: path.to_owned(), manifest, own, outputs, foreign: foreign.into_iter().collect() };
         folder.remove(&old).map_err(failed)?;
-        folder.list(folder.own.clone().into_iter().chain([UNFINISHED])).map_err(failed)?;
+        folder.list(folder.own.clone().into_iter().chain(places.iter().map(String::as_str))).map_err(failed)?;
         Ok(folder)
     }
 
-    /// Lists the files that the jobs wrote. What appears after this is someone else's.
+    /// Lists the files that the jobs wrote: their logs, their outputs, and what a script kept as `OUTPUT.suffix`. What
+    /// appears elsewhere, or after this, is someone else's.
     pub fn claim_job_files(&mut self) -> io::Result<()> {
-        let written = files(&self.path)?.into_iter().filter(|name| name.contains('/') && !self.foreign.contains(name));
+        let is_output = |name: &str| {
+            self.outputs.iter().any(|output| name.strip_prefix(output).is_some_and(|rest| rest.starts_with(['/', '.'])))
+        };
+        let is_log = |name: &str| name.starts_with(LOGS) && JOB_FILE.is_match(name);
+        let written = files(&self.path)?
+            .into_iter()
+            .filter(|name| (is_output(name) || is_log(name)) && !self.foreign.contains(name));
         let written: Vec<String> = written.collect();
         self.list(self.own.clone().into_iter().chain(written.iter().map(String::as_str)))
     }

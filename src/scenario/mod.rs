@@ -111,6 +111,14 @@ impl Scenario {
         plans.filter_map(|(name, plan)| Some((name, plan.jobs().last()?.output()?)))
     }
 
+    /// The real jobs whose output goes to the run folder because they name no other place.
+    pub fn jobs_without_own_output(&self) -> impl Iterator<Item = Arc<str>> {
+        let is_default = |(job, output): &(Arc<str>, &Path)| {
+            std::path::absolute(self.options.output_dir.join(&**job)).is_ok_and(|default| default == *output)
+        };
+        self.outputs().filter(move |job| self.options.command.is_none() && is_default(job)).map(|(job, _)| job)
+    }
+
     /// Its own file, and the paths that jobs and expectations read, but for the outputs of other jobs.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let jobs = self.entries.iter().flat_map(job::JobEntry::plans).flat_map(|(_, plan)| plan.jobs());

@@ -187,3 +187,40 @@ fn diff_names_what_differs_and_where_the_runs_part() {
     );
     assert_has(&workspace.yarnlab("diff a in", 2).stderr, &["no summary.json"]);
 }
+
+#[test]
+fn an_output_that_the_user_named_survives_the_next_run_even_inside_its_folder() {
+    let workspace = Workspace::with(&[("in.txt", "one two\n")]);
+    workspace.yarnlab("job wordcount in.txt output/wordcount --report .", 0);
+    workspace.yarnlab("job wordcount in.txt output/other --report .", 0);
+    assert_eq!(workspace.read("output/wordcount/part-r-00000"), "one\t1\ntwo\t1\n");
+}
+
+#[test]
+fn a_file_that_appears_among_the_logs_during_a_run_is_not_claimed() {
+    let workspace =
+        Workspace::with(&[("in.txt", "one\n"), ("notes.sh", "cat; mkdir -p run/logs; echo mine > run/logs/notes.txt")]);
+    let local = "-D mapreduce.framework.name=local -input in.txt --report run";
+    workspace.yarnlab(&format!("streaming {local} -output first -mapper 'sh notes.sh'"), 0);
+    workspace.yarnlab(&format!("streaming {local} -output second -mapper cat"), 0);
+    assert_eq!(workspace.read("run/logs/notes.txt"), "mine\n");
+}
+
+#[test]
+fn check_follows_an_include_into_the_folder_and_warns_of_what_would_fail() {
+    let property = |name, value| {
+        format!("<configuration><property><name>{name}</name><value>{value}</value></property></configuration>")
+    };
+    let include = "<configuration xmlns:xi='http://www.w3.org/2001/XInclude'><xi:include href='/no/such/conf/more.xml'/></configuration>";
+    let more = property("mapreduce.framework.name", "yarn");
+    let workspace = Workspace::with(&[("conf/mapred-site.xml", include), ("conf/more.xml", &more)]);
+    for (setting, warning) in [
+        ("mapreduce.job.queuename=nope", "would be refused"),
+        ("mapreduce.task.io.sort.mb=lots", "every real job would fail"),
+        ("yarn.scheduler.capacity.root.defualt.capacity=50", "did you mean `root.default`?"),
+        ("yarn.resource-types.memory-mb.maximum-allocation=4096", "would change a run"),
+    ] {
+        let printed = workspace.yarnlab(&format!("check conf -D {setting}"), 0).stdout;
+        assert!(printed.contains("Mode: yarn") && printed.contains(warning), "{printed}");
+    }
+}

@@ -156,3 +156,10 @@ fn reduce_heap(conf: &Conf) -> Result<u64, InputError> {
     let by_ratio = ((container_mb as f32 * conf.get(&job::HEAP_RATIO)?).ceil() as u64).saturating_mul(1 << 20);
     Ok(conf.get(&data::REDUCE_HEAP)?.or(xmx.map(|bytes| bytes.0)).unwrap_or(by_ratio))
 }
+
+impl JobDefinition {
+    /// Reads the properties of the data path, as its submission will.
+    pub fn check(&self) -> Result<(), InputError> {
+        Settings::read(self.clone(), 1.0).map(drop)
+    }
+}

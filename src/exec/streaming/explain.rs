@@ -68,7 +68,11 @@ impl Inquest {
             Some(format!("{script} has Windows line ends (CRLF); save it with LF, or run dos2unix on it"))
         } else if opening.starts_with(b"\xef\xbb\xbf#!") && !by_shell {
             Some(format!("{script} has a byte order mark before its #! (shebang) line; save it as UTF-8 without one"))
-        } else if !opening.starts_with(b"#!") && !by_shell && !script.ends_with(".sh") {
+        } else if !opening.starts_with(b"#!")
+            && !by_shell
+            && !script.ends_with(".sh")
+            && self.confused_the_shell(script)
+        {
             Some(format!(
                 "{script} has no #! (shebang) line, so sh ran it; start it with one, such as #!/usr/bin/env python3"
             ))
@@ -77,7 +81,13 @@ impl Inquest {
         }
     }
 
-    /// A file that the command or its complaints name, and that lies beside the job but not beside the task.
+    /// A shell script works without a `#!` line, and may have failed for reasons of its own.
+    fn confused_the_shell(&self, script: &str) -> bool {
+        let is_complaint = |line: &String| ["not found", "yntax error"].iter().any(|sign| line.contains(sign));
+        Path::new(script).extension().is_some() || self.stderr.iter().any(is_complaint)
+    }
+
+    /// A file or folder that the command or its complaints name, and that lies beside the job but not beside the task.
     fn not_shipped(&self, words: &[String]) -> Option<String> {
         let own = self.job.prepared.settings.job.folder();
         let is_missing = |line: &&String| {
@@ -85,7 +95,9 @@ impl Inquest {
         };
         let complaints =
             self.stderr.iter().filter(is_missing).flat_map(|line| line.split([' ', '\'', '"', ':', '`', '(', ')']));
-        let is_unshipped = |name: &String| own.join(name).is_file() && !self.folder.join(name).exists();
+        let is_unshipped = |name: &String| {
+            name.contains(char::is_alphanumeric) && own.join(name).exists() && !self.folder.join(name).exists()
+        };
         let name = words
             .iter()
             .cloned()
@@ -109,6 +121,11 @@ impl Inquest {
 }
 
 fn shell_syntax(words: &[String]) -> Option<String> {
+    if let Some(sign) = words.first()?.chars().find(|sign| "|<>;".contains(*sign)) {
+        return Some(format!(
+            "no shell reads the command, so `{sign}` is part of the program's name; write sh -c '...'"
+        ));
+    }
     let word = words.iter().find(|word| matches!(word.as_str(), "|" | "<" | ">" | ">>" | "&&" | ";" | "2>&1"))?;
     Some(format!("no shell reads the command, so `{word}` was passed as an argument; write sh -c '...'"))
 }
