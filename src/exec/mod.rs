@@ -30,6 +30,7 @@ mod sort;
 mod streaming;
 
 pub use error::{Failure, SubmitError, TaskError, TaskResult, UsageError};
+pub(crate) use files::resolve;
 pub use files::split_commas;
 pub use input::{
     CombinedInput, FilePart, Generated, Input, InputFile, InputFormat, KeyValueInput, NLineInput, Piece, Reading,

@@ -145,7 +145,6 @@ impl<T> Machines<T> {
             return None;
         }
         load.0.iter().for_each(|&(server, _)| self.prefetch_server(server));
-        load.0.iter().for_each(|&(server, _)| self.prefetch_shares(server));
         let id = self.works.insert(Work { owner, shares: SmallVec::new() });
         let shares = &mut self.works[id].shares;
         for &(server, amount) in &load.0 {
@@ -193,8 +192,7 @@ impl<T> Machines<T> {
     pub fn progress(&self, now: Time, id: WorkId) -> f64 {
         let Some(Work { shares, .. }) = self.works.get(id) else { return 1.0 };
         shares.iter().for_each(|share| self.prefetch_shares(share.server));
-        let left =
-            |share: &Share| (share.goal - self.servers[share.server.index()].reading(now).0) / f64::from(share.amount);
+        let left = |share: &Share| self.servers[share.server.index()].left(now, share.goal) / f64::from(share.amount);
         (1.0 - shares.iter().map(left).fold(0.0, f64::max)).max(0.0)
     }
 

@@ -101,8 +101,13 @@ impl Server {
         (goal - self.served) * self.pace(self.goals.len())
     }
 
-    /// The counter at `now`, and how many shares have left by then. Reading them changes nothing.
-    pub fn reading(&self, now: Time) -> (f64, usize) {
+    /// How much is left of the way to `goal` at `now`. Asking changes nothing.
+    pub fn left(&self, now: Time, goal: f64) -> f64 {
+        if goal <= self.served { 0.0 } else { goal - self.reading(now).0 }
+    }
+
+    /// The counter at `now`, and how many shares have left by then.
+    fn reading(&self, now: Time) -> (f64, usize) {
         let (mut reading, mut millis) = (self.served, (now - self.updated).millis() as f64);
         for (gone, &goal) in self.goals.iter().enumerate() {
             let pace = self.pace(self.goals.len() - gone);

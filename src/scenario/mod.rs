@@ -31,7 +31,7 @@ pub use units::Unit;
 use crate::conf::keys::job::FRAMEWORK;
 use crate::conf::{Conf, InputError};
 use crate::engine::Time;
-use crate::exec::{Limits, Programs};
+use crate::exec::{Limits, Programs, resolve};
 use crate::hardware::Topology;
 use crate::mapreduce::{Costs, JobSpec};
 use crate::yarn::scheduler::Policies;
@@ -113,9 +113,8 @@ impl Scenario {
 
     /// The real jobs whose output goes to the run folder because they name no other place.
     pub fn jobs_without_own_output(&self) -> impl Iterator<Item = Arc<str>> {
-        let is_default = |(job, output): &(Arc<str>, &Path)| {
-            std::path::absolute(self.options.output_dir.join(&**job)).is_ok_and(|default| default == *output)
-        };
+        let is_default =
+            |(job, output): &(Arc<str>, &Path)| resolve(&self.options.output_dir, Path::new(&**job)) == *output;
         self.outputs().filter(move |job| self.options.command.is_none() && is_default(job)).map(|(job, _)| job)
     }
 

@@ -1,7 +1,8 @@
 //! Rules that every run must keep, checked on its journal. They share no state with the components.
 
+use crate::engine::prefetch;
 use crate::journal::{AttemptSummary, Record};
-use crate::terms::{AttemptState, FastMap, JobId, JobState, TaskKind};
+use crate::terms::{AttemptState, FastMap, JobId, JobState, TaskId, TaskKind};
 
 #[derive(Default)]
 pub(super) struct Invariants {
@@ -20,6 +21,13 @@ struct JobBook {
 impl Invariants {
     pub fn attempts(&self) -> u64 {
         self.attempts
+    }
+
+    pub fn prefetch(&self, task: TaskId) {
+        self.jobs
+            .get(&task.job)
+            .into_iter()
+            .for_each(|book| prefetch(&book.commits[task.kind as usize][task.index as usize]));
     }
 
     pub fn check(&mut self, record: &Record) -> Result<(), String> {

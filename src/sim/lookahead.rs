@@ -5,15 +5,13 @@
 
 use super::World;
 use super::event::{Event, Owner, ProcessKey, Step};
+use super::world::LARGE_CLUSTER;
 use crate::engine::prefetch;
 use crate::hdfs::BlockId;
 
-/// Smaller clusters fit in the cache.
-const FEWEST_NODES: usize = 500;
-
 impl World {
     pub(super) fn look_ahead(&self) {
-        if self.nodes.len() < FEWEST_NODES {
+        if self.nodes.len() < LARGE_CLUSTER {
             return;
         }
         let [soon, _, near, later, _, far] = self.timers.upcoming();
@@ -59,6 +57,8 @@ impl World {
             Step::Report => self.machines.prefetch_progress(process.work?),
             Step::Commit => {
                 prefetch(&self.nodes[process.node.index()]);
+                self.heartbeats.prefetch(process.node);
+                self.invariants.prefetch(task.attempt.task);
                 prefetch(self.rm.cluster().node(process.node));
                 application.mapreduce()?.prefetch(task.key, task.attempt.task);
             }

@@ -27,6 +27,11 @@ use crate::scenario::Scenario;
 use crate::terms::{AppId, FastMap, JobState, Verdict};
 use crate::yarn::{AllocateResponse, Heartbeats, MasterCommand, NodeSettings, ResourceManager, RmEvent};
 
+/// From this many nodes on, a run's state no longer fits in the processor's cache.
+pub(super) const LARGE_CLUSTER: usize = 500;
+/// Entries of the journal that such a run hands to its sink at once.
+const BATCH: usize = 64;
+
 /// How a scenario is run. None of this changes what happens in it.
 #[derive(Clone, Default)]
 pub struct Options {
@@ -75,7 +80,7 @@ pub struct World {
     pub(super) known_queues: Vec<bool>,
     scheduler_timer: Time,
     digest: Digest,
-    invariants: Invariants,
+    pub(super) invariants: Invariants,
     /// How many entries of the journal those two have read.
     checked: usize,
     interrupt: Arc<AtomicBool>,
@@ -184,7 +189,10 @@ impl World {
     pub fn run(&mut self, sink: &mut impl Sink) -> Result<Outcome, SimError> {
         self.hand_over(sink);
         while self.step() {
-            self.hand_over(sink);
+            // A large cluster is faster in batches. A small one may wait for real tasks, and is shown as it goes.
+            if self.journal.entries().len() >= BATCH || self.nodes.len() < LARGE_CLUSTER {
+                self.hand_over(sink);
+            }
         }
         let outcome = self.conclude();
         self.hand_over(sink);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::engine::{Stream, Time};
+use crate::engine::{Stream, Time, prefetch};
 use crate::terms::NodeId;
 
 /// The nodes in the order of their phase, and one cursor that walks them. Heartbeats that nobody asks for cost
@@ -14,11 +14,18 @@ pub(crate) struct Heartbeats {
     by_phase: Vec<SmallVec<[NodeId; 4]>>,
     /// A bit for each millisecond that has nodes.
     occupied: Vec<u64>,
-    /// When each node's period last began anew, and its place among the nodes of its phase.
-    origin: Vec<Time>,
-    place: Vec<u32>,
+    beats: Vec<Beat>,
     /// The first millisecond that has not been played or skipped.
     cursor: Time,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Beat {
+    /// When the node's period last began anew.
+    origin: Time,
+    phase: u32,
+    /// Its place among the nodes of that phase.
+    place: u32,
 }
 
 impl Heartbeats {
@@ -28,13 +35,11 @@ impl Heartbeats {
             period,
             by_phase: vec![SmallVec::new(); period as usize],
             occupied: vec![0; (period as usize).div_ceil(64)],
-            origin: Vec::with_capacity(nodes),
-            place: vec![0; nodes],
+            beats: vec![Beat::default(); nodes],
             cursor: Time::ZERO,
         };
         for node in 0..nodes as u32 {
-            heartbeats.origin.push(Time::from_millis(stream.below(period)));
-            heartbeats.insert(NodeId(node));
+            heartbeats.insert(NodeId(node), Time::from_millis(stream.below(period)));
         }
         heartbeats
     }
@@ -51,7 +56,7 @@ impl Heartbeats {
     pub fn due(&self, now: Time) -> impl Iterator<Item = NodeId> {
         let is_first_round = now.millis() < self.period;
         let nodes = self.by_phase[self.phase(now)].iter().copied();
-        nodes.filter(move |node| is_first_round || self.origin[node.index()] != now)
+        nodes.filter(move |node| is_first_round || self.beats[node.index()].origin != now)
     }
 
     /// Moves the cursor past `now`.
@@ -61,30 +66,33 @@ impl Heartbeats {
 
     /// The node has sent a heartbeat out of turn, and its period begins anew.
     pub fn restart(&mut self, node: NodeId, now: Time) {
-        let phase = self.phase(self.origin[node.index()]);
-        let (nodes, place) = (&mut self.by_phase[phase], self.place[node.index()]);
+        let (phase, place) = (self.beats[node.index()].phase as usize, self.beats[node.index()].place);
+        let nodes = &mut self.by_phase[phase];
         nodes.swap_remove(place as usize);
         if let Some(moved) = nodes.get(place as usize) {
-            self.place[moved.index()] = place;
+            self.beats[moved.index()].place = place;
         } else if nodes.is_empty() {
             self.occupied[phase / 64] &= !(1 << (phase % 64));
         }
-        self.origin[node.index()] = now;
-        self.insert(node);
+        self.insert(node, now);
     }
 
     /// When the node's last heartbeat was due, played or not.
     pub fn last(&self, node: NodeId, now: Time) -> Time {
-        now.last_tick(self.origin[node.index()], Time::from_millis(self.period)).min(now)
+        now.last_tick(self.beats[node.index()].origin, Time::from_millis(self.period)).min(now)
     }
 
     pub fn next(&self, node: NodeId, now: Time) -> Time {
-        now.next_tick(self.origin[node.index()], Time::from_millis(self.period))
+        now.next_tick(self.beats[node.index()].origin, Time::from_millis(self.period))
     }
 
-    fn insert(&mut self, node: NodeId) {
-        let phase = self.phase(self.origin[node.index()]);
-        self.place[node.index()] = self.by_phase[phase].len() as u32;
+    pub fn prefetch(&self, node: NodeId) {
+        prefetch(&self.beats[node.index()]);
+    }
+
+    fn insert(&mut self, node: NodeId, origin: Time) {
+        let phase = self.phase(origin);
+        self.beats[node.index()] = Beat { origin, phase: phase as u32, place: self.by_phase[phase].len() as u32 };
         self.by_phase[phase].push(node);
         self.occupied[phase / 64] |= 1 << (phase % 64);
     }

@@ -224,3 +224,12 @@ fn check_follows_an_include_into_the_folder_and_warns_of_what_would_fail() {
         assert!(printed.contains("Mode: yarn") && printed.contains(warning), "{printed}");
     }
 }
+
+#[test]
+fn a_run_folder_is_replaced_however_its_path_is_spelled() {
+    let scenario = "[[job]]\nname = 'count'\nprogram = 'wordcount'\ninput = ['in.txt']";
+    let workspace = Workspace::with(&[("in.txt", "one\n"), ("s.toml", scenario), ("sub/keep", "")]);
+    workspace.yarnlab("run s.toml --report sub/../run", 0);
+    workspace.yarnlab("run s.toml --report ./run/", 0);
+    assert_eq!(workspace.read("run/output/count/part-r-00000"), "one\t1\n");
+}

@@ -186,7 +186,7 @@ impl Files {
 }
 
 /// The absolute path that `path` names from `folder`. As on Hadoop, `..` is undone without a look at the disk.
-pub(super) fn resolve(folder: &Path, path: &Path) -> PathBuf {
+pub(crate) fn resolve(folder: &Path, path: &Path) -> PathBuf {
     let joined = folder.join(without_scheme(path));
     let mut resolved = PathBuf::new();
     for component in std::path::absolute(&joined).unwrap_or(joined).components() {
