@@ -240,6 +240,8 @@ fn the_examples_of_the_manual_run() {
     let scenario = blocks(include_str!("../../docs/scenarios.md"), "```toml\n").next().unwrap();
     let workspace = Workspace::with(&[("example.toml", scenario)]);
     workspace.yarnlab("run example.toml", 0);
+    workspace.write("readme.toml", blocks(include_str!("../../README.md"), "```toml\n").next().unwrap());
+    workspace.yarnlab("run readme.toml --detail jobs", 0);
     for page in [include_str!("../../docs/commands.md"), include_str!("../../docs/run-folder.md")] {
         for line in blocks(page, "```sh\n").flat_map(str::lines) {
             let (command, code) = line.split_once(" || ").map_or((line, 0), |(command, _)| (command, 1));
