@@ -14,7 +14,7 @@ use crate::hardware::Topology;
 use crate::lab::{Run, RunError};
 use crate::mapreduce::{JobSettings, Workload};
 use crate::scenario::{Registry, Scenario, Source};
-use crate::terms::{Mode, Resource};
+use crate::terms::{DEFAULT_USER, Mode, Resource};
 use crate::yarn::{ResourceManager, Submission};
 
 /// Traps are looked for with so many of the jobs' container sizes.
@@ -123,7 +123,7 @@ fn refusal_of_a_plain_job(conf: &Conf, plain: &JobSettings, rm: &mut ResourceMan
     }
     let submission = Submission {
         app: rm.new_application(),
-        user: "hadoop".into(),
+        user: DEFAULT_USER.into(),
         queue: plain.queue.clone(),
         priority: None,
         master: plain.master,

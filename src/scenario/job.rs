@@ -6,26 +6,23 @@ use super::document::{Data, Node};
 use super::modelled::{self, Shape};
 use super::names::Names;
 use super::read::Read;
-use super::units::Unit;
+use super::units::{MAX_SECONDS, Unit};
 use crate::conf::Conf;
 use crate::conf::keys::job::{FRAMEWORK, QUEUE, REDUCES};
 use crate::engine::{Distribution, Stream, Time};
 use crate::exec::Plan;
 use crate::mapreduce::{JobSpec, Tuning, Workload};
+use crate::terms::DEFAULT_USER;
 
 pub(super) const MAX_JOBS: u32 = 1_000_000;
 /// Of one kind, in one job.
 pub(super) const MAX_TASKS: u32 = 5_000_000;
-const DEFAULT_USER: &str = "hadoop";
 
 /// The keys of both `[[job]]` and `[[trace]]`.
 pub(super) const COMMON_KEYS: &[&str] =
     &["name", "user", "queue", "conf", "retries", "map_rate", "reduce_rate", "map_memory_use", "reduce_memory_use"];
 const JOB_KEYS: &[&str] = &["count", "every", "submit_at", "after", "reduces", "input_size"];
 const REAL_KEYS: &[&str] = &["program", "input", "output", "mapper", "reducer", "files", "args"];
-
-/// Seconds. A heavy tail would otherwise put an arrival beyond any run.
-const LONGEST_GAP: f64 = 366.0 * 86_400.0;
 
 /// The properties that every job starts from, and those of `-D`, which have the last word.
 pub(super) struct Layers<'a> {
@@ -206,10 +203,11 @@ impl JobEntry {
 
     pub fn jobs(&self, seed: u64) -> impl Iterator<Item = JobSpec> {
         let mut gaps = Stream::new(seed, "job arrivals", Stream::entity(&self.name));
-        let mut seconds = self.submit_at.sample(&mut gaps).min(LONGEST_GAP);
+        // A heavy tail would otherwise put an arrival beyond any run.
+        let mut seconds = self.submit_at.sample(&mut gaps).min(MAX_SECONDS);
         Names::of(&self.name, self.count).enumerate().map(move |(index, name)| {
             let at = Time::from_secs_f64(seconds);
-            seconds += self.every.sample(&mut gaps).min(LONGEST_GAP);
+            seconds += self.every.sample(&mut gaps).min(MAX_SECONDS);
             let workload = match &self.work {
                 Work::Modelled(shape) => Workload::Modelled(Arc::new(shape.draw(seed, &name))),
                 Work::Real(plans) => plans[index].clone(),

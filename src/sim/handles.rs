@@ -9,7 +9,7 @@ use crate::engine::Time;
 use crate::exec::{JobDefinition, Plan};
 use crate::journal::JobSummary;
 use crate::mapreduce::{JobSpec, Tuning, Workload};
-use crate::terms::{AppId, JobState, Resource, TaskKind};
+use crate::terms::{AppId, DEFAULT_USER, JobState, Resource, TaskKind};
 use crate::yarn::{ApplicationMaster, Rejection, Submission};
 
 /// Copies of an application's staged files, as for a MapReduce job.
@@ -30,7 +30,7 @@ impl Job {
         definition.conf_mut().extend(&own);
         let spec = JobSpec {
             name: definition.name().into(),
-            user: "hadoop".into(),
+            user: DEFAULT_USER.into(),
             queue: None,
             submit_at: world.now,
             after: Vec::new(),
@@ -88,7 +88,7 @@ impl Application {
     /// `make_master` is called for each attempt.
     pub fn new<M: ApplicationMaster>(mut make_master: impl FnMut() -> M + Send + 'static) -> Application {
         Application {
-            user: "hadoop".into(),
+            user: DEFAULT_USER.into(),
             queue: "default".into(),
             priority: None,
             master_size: Resource::new(1024, 1),

@@ -12,6 +12,9 @@ pub use refusal::*;
 pub use resource::Resource;
 pub use states::{AttemptState, Exit, JobState, Locality, Mode, Verdict};
 
+/// Who submits a job that names no user.
+pub(crate) const DEFAULT_USER: &str = "hadoop";
+
 /// A hash map without a random seed. Its order still differs between platforms, so no result may depend on it.
 pub type FastMap<K, V> = rustc_hash::FxHashMap<K, V>;
 
